@@ -1,0 +1,1 @@
+"""Reading, checking and fetching corpora and pretrained models."""

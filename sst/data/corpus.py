@@ -1,0 +1,86 @@
+"""The one corpus reader, for the layout of Li et al. (2018)."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from sst.data.text import read_text, sentence, split_lines
+from sst.errors import UserError
+from sst.files import digest
+
+LABELS = ("negative", "positive")
+DEMO = Path(__file__).with_name("demo")
+
+
+@dataclass(frozen=True)
+class Split:
+    texts: list[str]
+    labels: list[int]
+
+    @classmethod
+    def of(cls, negative: list[str], positive: list[str]) -> "Split":
+        return cls(negative + positive, [0] * len(negative) + [1] * len(positive))
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @property
+    def opposites(self) -> list[int]:
+        return [1 - label for label in self.labels]
+
+    def select(self, indices: Iterable[int]) -> "Split":
+        chosen = list(indices)
+        return Split([self.texts[i] for i in chosen], [self.labels[i] for i in chosen])
+
+    def words(self) -> list[str]:
+        return sorted({word for text in self.texts for word in text.split()})
+
+
+@dataclass(frozen=True)
+class Corpus:
+    train: Split
+    dev: Split
+    test: Split
+    references: list[str] | None  # a human rewrite of each test sentence
+
+    def digest(self) -> str:
+        """Names the sentences, however their files were saved."""
+        splits = self.train, self.dev, self.test
+        parts = [split.texts for split in splits] + [self.references or []]
+        hashes = [hashlib.sha256("\n".join(part).encode()).hexdigest() for part in parts]
+        return digest([hashes, [sum(split.labels) for split in splits]])
+
+
+def read_corpus(folder: Path) -> Corpus:
+    test, references = read_test(folder)
+    return Corpus(_read_split(folder, "train"), _read_split(folder, "dev"), test, references)
+
+
+def read_test(folder: Path) -> tuple[Split, list[str] | None]:
+    """Sources come from the reference files if there are any: Amazon's sentiment.test.N is in another order."""
+    paths = [folder / f"reference.{label}" for label in range(len(LABELS))]
+    if not any(path.exists() for path in paths):
+        return _read_split(folder, "test"), None
+    negative, positive = ([_pair(line, path, number) for number, line in _lines(path)] for path in paths)
+    sources = Split.of([source for source, _ in negative], [source for source, _ in positive])
+    return sources, [rewrite for _, rewrite in negative + positive]
+
+
+def _read_split(folder: Path, name: str) -> Split:
+    paths = (folder / f"sentiment.{name}.{label}" for label in range(len(LABELS)))
+    return Split.of(*([sentence(line, path, number) for number, line in _lines(path)] for path in paths))
+
+
+def _lines(path: Path) -> list[tuple[int, str]]:
+    lines = [(number, line) for number, line in enumerate(split_lines(read_text(path)), 1) if line.strip()]
+    if not lines:
+        raise UserError(f"{path} has no sentences")
+    return lines
+
+
+def _pair(line: str, path: Path, number: int) -> tuple[str, str]:
+    fields = line.strip().split("\t")
+    if len(fields) != 2:
+        raise UserError(f"{path}, line {number}: expected a sentence, one tab and its rewrite")
+    return sentence(fields[0], path, number), sentence(fields[1], path, number)

@@ -1,0 +1,73 @@
+"""Finding, fetching and checking pretrained models, without torch."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from sst.data.corpus import LABELS
+from sst.errors import UserError
+from sst.files import digest_files
+
+# Hub repositories often hold the same weights for several frameworks. Only these are fetched.
+WANTED = ["*.json", "*.txt", "*.model", "*.safetensors"]
+UNWANTED = ["*/*"]
+
+
+def is_path(name: str) -> bool:
+    return Path(name).is_absolute()
+
+
+def identity(name: str) -> str:
+    """What stands for a model in a stage's key: its hub name, or the content at its path."""
+    return f"sha256:{digest_files(Path(name))}" if is_path(name) else name
+
+
+def fetch(name: str) -> Path:
+    """The folder of a hub model, downloaded if the cache lacks it. A path stands for itself."""
+    if is_path(name):
+        return Path(name)
+    from huggingface_hub import snapshot_download  # slow to import, and most commands never get here
+
+    def snapshot(offline: bool) -> Path:
+        return Path(snapshot_download(name, allow_patterns=WANTED, ignore_patterns=UNWANTED, local_files_only=offline))
+
+    try:
+        if _is_whole(cached := snapshot(offline=True)):
+            return cached
+    except (OSError, ValueError):
+        pass
+    try:
+        return snapshot(offline=False)
+    except Exception as error:  # the hub client raises errors of several libraries, with no common base
+        reason = str(error).strip().splitlines()[0]
+        raise UserError(f"{name!r} is not a folder, and fetching it from the hub failed: {reason}") from error
+
+
+def check(role: str, folder: Path) -> None:
+    """Refuse now what would otherwise fail after hours in the queue, or after training."""
+    if role == "word_vectors":
+        if not folder.is_file():
+            raise UserError(f"pretrained.word_vectors: {folder} is not a file")
+    elif not _is_whole(folder):
+        raise UserError(f"pretrained.{role}: {folder} needs config.json, safetensors weights and a tokenizer")
+    elif role == "bart" and (kind := _config(folder).get("model_type")) != "bart":
+        raise UserError(f"pretrained.bart: {folder} holds a {kind} model, not a BART")
+    elif role == "judge":
+        judge_labels(folder)
+
+
+def judge_labels(folder: Path) -> list[int]:
+    """The judge's own number for each of our labels."""
+    numbers = {name.lower(): int(number) for number, name in _config(folder).get("id2label", {}).items()}
+    if not numbers.keys() >= set(LABELS):
+        raise UserError(f"pretrained.judge: {folder} has labels {sorted(numbers)}, not {' and '.join(LABELS)}")
+    return [numbers[label] for label in LABELS]
+
+
+def _is_whole(folder: Path) -> bool:
+    patterns = ["config.json"], ["*.safetensors"], ["tokenizer.json", "vocab.*", "*.model"]
+    return all(any(any(folder.glob(pattern)) for pattern in choices) for choices in patterns)
+
+
+def _config(folder: Path) -> dict[str, Any]:
+    return json.loads((folder / "config.json").read_bytes())

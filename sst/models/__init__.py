@@ -1,0 +1,1 @@
+"""The encoder-decoder, the classifier and the rationale gate."""
