@@ -104,6 +104,8 @@ def parse(kind: type[S], values: Mapping[str, Any]) -> S:
     except ValidationError as error:
         fault = error.errors()[0]
     name = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "missing":
+        raise UserError(f"{name} is missing")
     if fault["type"] != "extra_forbidden":
         reason = "should be a table of settings" if fault["type"] == "model_type" else fault["msg"]
         raise UserError(f"{name} = {fault['input']!r}: {reason.removeprefix('Input ')}")

@@ -6,7 +6,6 @@ from typing import Any
 
 from sst.data.corpus import LABELS
 from sst.errors import UserError
-from sst.files import digest_files
 
 # Hub repositories often hold the same weights for several frameworks. Only these are fetched.
 WANTED = ["*.json", "*.txt", "*.model", "*.safetensors"]
@@ -15,11 +14,6 @@ UNWANTED = ["*/*"]
 
 def is_path(name: str) -> bool:
     return Path(name).is_absolute()
-
-
-def identity(name: str) -> str:
-    """What stands for a model in a stage's key: its hub name, or the content at its path."""
-    return f"sha256:{digest_files(Path(name))}" if is_path(name) else name
 
 
 def fetch(name: str) -> Path:

@@ -172,7 +172,11 @@ class Trainer(Generic[Example]):
     def _save(self) -> None:
         if self.state.step > self.saved_step:
             scaler = self.accelerator.scaler
-            state = {**asdict(self.state), "loss_sum": self._finite_loss_sum(), "scaler": scaler and scaler.state_dict()}
+            state = {
+                **asdict(self.state),
+                "loss_sum": self._finite_loss_sum(),
+                "scaler": scaler and scaler.state_dict(),
+            }
             groups = {"weights": self.weights, "best": self.best_weights}
             groups |= {f"adam.{name}": self.adam.state[value] for name, value in self.trained.items()}
             self.work.supervisor.before_write()

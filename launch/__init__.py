@@ -1,0 +1,1 @@
+"""The cluster side: sweep -> plan -> submit -> status -> collect. Only a running job imports torch."""

@@ -1,0 +1,101 @@
+"""Checking a sweep's data and models, and naming its runs after their content."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from launch.root import Manifest, Root, manifest_name, settings_digest, slug
+from launch.runs import Run
+from launch.sweep import Sweep
+from sst import files
+from sst.data import pretrained, published
+from sst.data.corpus import DEMO, read_corpus
+from sst.errors import UserError
+from sst.methods import stages_of
+from sst.methods.experiment import Experiment
+
+
+@dataclass(frozen=True)
+class Resolved:
+    manifest: Manifest
+    experiments: dict[Run, Experiment]
+    trial: bool = False  # whether its one run only checks the site
+
+
+def dataset_folder(data: Path, name: str) -> Path:
+    return DEMO if name == "demo" and not (data / name).exists() else data / name
+
+
+class Inputs:
+    """Reading a corpus takes seconds, so what was learned of each input is kept until its files change."""
+
+    def __init__(self, root: Root, data: Path) -> None:
+        self.root, self.data = root, data
+        self.cache_path = root.path / "inputs.json"
+        self.cache = files.record_if_any(self.cache_path)
+        self.fetched: dict[tuple[str, str], Path] = {}
+
+    def resolve(self, sweep: Sweep, datasets: set[str] | None = None) -> Resolved:
+        """Name the runs. Outside `datasets`, whose data must be there, those without data are left unnamed."""
+        facts, identities = {}, {}
+        for name, settings in sweep.settings.items():
+            if datasets is None or name in datasets or dataset_folder(self.data, name).is_dir():
+                facts[name] = self._dataset(name)
+                models = {role: self._identity(role, model) for role, model in settings.pretrained if model}
+                identities[name] = {"corpus": facts[name]["digest"], **models}
+        runs, experiments = [], {}
+        for cell in sweep.cells:
+            name = "-".join(slug(str(part)) for part in cell)
+            if cell.dataset not in facts:
+                runs.append(self.root.run(cell, f"{name}-without-data"))
+                continue
+            experiment = Experiment(
+                **cell._asdict(), settings=sweep.settings[cell.dataset], identities=identities[cell.dataset]
+            )
+            keys = [stage.key for stage in stages_of(experiment)]
+            runs.append(self.root.run(cell, f"{name}-{files.digest([cell, keys])[:10]}"))
+            experiments[runs[-1]] = experiment
+        return Resolved(
+            Manifest(manifest_name(sweep), sweep.title, runs, facts, settings_digest(sweep), []), experiments
+        )
+
+    def sources(self, experiment: Experiment) -> dict[str, str]:
+        """Where a job finds its inputs without a network. Models that the hub's cache lacks are downloaded."""
+        paths = {"corpus": dataset_folder(self.data, experiment.dataset)}
+        for role, name in experiment.settings.pretrained:
+            if name:
+                if (role, name) not in self.fetched:
+                    self.fetched[role, name] = pretrained.fetch(name).absolute()
+                    pretrained.check(role, self.fetched[role, name])
+                paths[role] = self.fetched[role, name]
+        return {role: str(path) for role, path in paths.items()}
+
+    def save(self) -> None:
+        if self.cache != files.record_if_any(self.cache_path):
+            files.write_record(self.cache_path, self.cache)
+
+    def _dataset(self, name: str) -> files.Record:
+        folder = dataset_folder(self.data, name)
+        if not folder.is_dir():
+            advice = "`launch prepare` downloads it" if name in published.CORPORA else "check its name and --data"
+            kind = "missing" if name in published.CORPORA else "unknown"
+            raise UserError(f"{kind} dataset {name!r}: there is no folder {folder}; {advice}")
+
+        def learn() -> files.Record:
+            corpus = read_corpus(folder)
+            return {"digest": corpus.digest(), "train": len(corpus.train), "origin": published.origin(folder)}
+
+        return self._cached(folder, learn)
+
+    def _identity(self, role: str, name: str) -> str:
+        if not pretrained.is_path(name):
+            return name
+        pretrained.check(role, Path(name))
+        return self._cached(Path(name), lambda: {"digest": f"sha256:{files.digest_files(Path(name))}"})["digest"]
+
+    def _cached(self, path: Path, learn: Callable[[], files.Record]) -> files.Record:
+        stats = [(file.name, file.stat()) for file in sorted([path, *path.rglob("*")]) if file.is_file()]
+        stamp = files.digest([(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats])
+        if self.cache.get(str(path), {}).get("stamp") != stamp:
+            self.cache[str(path)] = {"stamp": stamp, "facts": learn()}
+        return self.cache[str(path)]["facts"]

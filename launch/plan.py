@@ -1,0 +1,45 @@
+"""What to do about each run, as a pure function of the runs' states and the room in the queue."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from launch.survey import STOPPED, WAITING, Standing
+
+
+@dataclass(frozen=True)
+class Action:
+    standing: Standing
+    verb: str  # submit, hold or skip
+    reason: str
+    successors: int = 0
+
+
+def plan(standings: Sequence[Standing], room: int | None, successors: int = 0, retry: bool = False) -> list[Action]:
+    """`room` is how many more jobs may be queued, or None without a cap."""
+    wanted = _by_priority([each for each in standings if each.state in WAITING or (retry and each.state in STOPPED)])
+    room = len(wanted) * (1 + successors) if room is None else max(0, room)
+    spare = room - len(wanted)  # successors get only the room that no run needs
+    actions = {}
+    for place, each in enumerate(wanted):
+        if place < room:
+            extra = min(successors, max(0, -(-(spare - place) // len(wanted))))
+            actions[each.run] = Action(each, "submit", _why(each), extra)
+        else:
+            actions[each.run] = Action(each, "hold", "no room under the job cap")
+    return [actions.get(each.run) or Action(each, "skip", _why(each)) for each in standings]
+
+
+def _by_priority(standings: Sequence[Standing]) -> list[Standing]:
+    """Runs with work on disk come first. Then one seed of each level, so that jobs build different shared stages."""
+    seen: Counter[tuple[str, str]] = Counter()
+    rank = {}
+    for each in standings:
+        level = each.run.cell.dataset, each.run.cell.noise
+        rank[each.run] = not each.attempts, seen[level]
+        seen[level] += 1
+    return sorted(standings, key=lambda each: rank[each.run])
+
+
+def _why(standing: Standing) -> str:
+    return f"{standing.state}: {standing.reason}" if standing.reason else standing.state

@@ -1,0 +1,65 @@
+"""A job's link between the training code and the world outside: signals, the clock and other attempts."""
+
+import contextlib
+import math
+import signal
+import socket
+import time
+from types import FrameType
+
+import psutil
+
+from launch.runs import Attempt, Run
+from launch.schedulers.base import Cause
+from launch.site import Site
+from sst.files import Record
+from sst.runtime import Supervisor
+
+
+class Superseded(Exception):
+    """A newer attempt owns the run's folder, so this one must write nothing more there."""
+
+
+class JobSupervisor(Supervisor):
+    def __init__(self, run: Run, attempt: Attempt) -> None:
+        self.run, self.attempt = run, attempt
+        site = Site(**attempt.claim["site"])
+        self.checkpoint_seconds = 60 * site.checkpoint_minutes
+        allowed = 60 * site.walltime_minutes - site.margin_seconds if site.walltime_minutes else math.inf
+        self.deadline = time.monotonic() + allowed - (time.time() - psutil.Process().create_time())
+        self.record: Record = {"host": socket.gethostname()}
+        self.terminated = self.warned = self.cancelled = False
+        signal.signal(signal.SIGTERM, self._on_terminate)
+        signal.signal(signal.SIGUSR2, self._on_warning)
+        attempt.write("job", {**self.record, "time": time.time()})
+
+    def stop_requested(self) -> bool:
+        return self.terminated or self.cancelled or self.out_of_time()
+
+    def out_of_time(self) -> bool:
+        return self.warned or time.monotonic() >= self.deadline
+
+    def before_write(self) -> None:
+        request = self.run.request()
+        later = [other for other in self.run.attempts() if other.number > self.attempt.number]
+        if not request or request.since >= self.attempt.number or any(other.read("job") for other in later):
+            raise Superseded
+        self.cancelled = request.cancelled
+
+    def report(self, progress: Record) -> None:
+        self.before_write()
+        self.note(progress=progress)
+
+    def note(self, **facts: object) -> None:
+        """Add to the job's account of itself. A full disk must not hide the error that is being noted."""
+        self.record |= facts
+        with contextlib.suppress(OSError):
+            self.attempt.write("job", {**self.record, "time": time.time()})
+
+    def _on_terminate(self, number: int, frame: FrameType | None) -> None:
+        # Noted at once, because SIGKILL may follow before the next step boundary.
+        self.terminated = True
+        self.note(terminated=True, **({"stopped": Cause.WALLTIME} if time.monotonic() >= self.deadline else {}))
+
+    def _on_warning(self, number: int, frame: FrameType | None) -> None:
+        self.warned = True
