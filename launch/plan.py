@@ -13,6 +13,7 @@ class Action:
     verb: str  # submit, hold or skip
     reason: str
     successors: int = 0
+    place: int = 0  # in the order of submission
 
 
 def plan(standings: Sequence[Standing], room: int | None, successors: int = 0, retry: bool = False) -> list[Action]:
@@ -24,7 +25,7 @@ def plan(standings: Sequence[Standing], room: int | None, successors: int = 0, r
     for place, each in enumerate(wanted):
         if place < room:
             extra = min(successors, max(0, -(-(spare - place) // len(wanted))))
-            actions[each.run] = Action(each, "submit", _why(each), extra)
+            actions[each.run] = Action(each, "submit", _why(each), extra, place)
         else:
             actions[each.run] = Action(each, "hold", "no room under the job cap")
     return [actions.get(each.run) or Action(each, "skip", _why(each)) for each in standings]

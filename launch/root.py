@@ -58,13 +58,14 @@ class Root:
     def manifest(self, name: str) -> Manifest | None:
         if not (record := files.record_if_any(self._manifest_path(name))):
             return None
-        runs = {key: [self.run(Cell(*row[:-1]), row[-1]) for row in record[key]] for key in ("runs", "dropped")}
-        return Manifest(name, **record | runs)
+        for key in ("runs", "dropped"):
+            record[key] = [self.run(Cell(*row[:-1]), row[-1]) for row in record[key]]
+        return Manifest(name, **record)
 
     def store(self, manifest: Manifest) -> None:
         earlier, current = self.manifest(manifest.name), set(manifest.runs)
         dropped = [run for run in earlier.runs + earlier.dropped if run not in current] if earlier else []
-        record = {"title": manifest.title, "datasets": manifest.datasets, "settings": manifest.settings}
+        record: files.Record = {"title": manifest.title, "datasets": manifest.datasets, "settings": manifest.settings}
         for key, runs in (("runs", manifest.runs), ("dropped", dropped)):
             record[key] = [[*run.cell, run.folder.name] for run in runs]
         files.write_record(self._manifest_path(manifest.name), record)

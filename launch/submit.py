@@ -68,9 +68,8 @@ class Submitter:
 
         fault, obstacle = planned.fault, planned.fault
         queued = []
-        for run, action in actions.items():
-            if action.verb != "submit":
-                continue
+        for action in sorted((each for each in planned.actions if each.verb == "submit"), key=lambda each: each.place):
+            run = action.standing.run
             try:
                 attempt = None if obstacle else self._queue(run, action.standing.attempts[-1:], None)
             except (QueueFull, Unreachable) as error:

@@ -138,7 +138,7 @@ class Observer:
         if claim["scheduler"] in self.faults or attempt in self.in_flight:
             return False
         if claim["scheduler"] == "local" and claim["host"] != socket.gethostname():
-            return time.time() - attempt.read("job").get("time", claim["time"]) > SILENCE_SECONDS
+            return time.time() - (attempt.read("job") or claim)["time"] > SILENCE_SECONDS
         job = self.by_name.get(claim["name"])
         return not job or job.state == "ended"
 

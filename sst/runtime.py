@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sst.files import Record
-from sst.hardware import Hardware
+
+if TYPE_CHECKING:  # a job sets up its supervisor before it loads torch
+    from sst.hardware import Hardware
 
 
 class Interrupted(Exception):
@@ -31,7 +34,7 @@ class Work:
     stage: str
     scratch: Path  # survives an interruption, and is deleted once the stage is done
     out: Path  # starts empty, and becomes the stage's result
-    hardware: Hardware
+    hardware: "Hardware"
     supervisor: Supervisor = field(default_factory=Supervisor)
 
     def stop_if_asked(self) -> None:

@@ -69,6 +69,7 @@ class RationaleSettings(Schedule):
     multiplier: Positive = 1e-4
     multiplier_rate: Positive = 0.01
     gap_decay: Share = 0.99
+    penalty: Annotated[float, Field(ge=0)] = 0.0  # on the squared gap; unlike the multiplier, it also pushes up
     tolerance: Positive = 5.0  # points between the target and the dev masking rate
     tries: Count = 3
     seed: Seed = 0

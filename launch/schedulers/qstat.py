@@ -18,10 +18,11 @@ def number(job_id: str) -> str:
 
 
 def parse(listing: str) -> dict[str, Attributes]:
-    jobs = {}
+    jobs: dict[str, Attributes] = {}
     for block in re.split(r"^Job Id: ", listing.replace("\n\t", ""), flags=re.MULTILINE)[1:]:
-        # Reversed so that the first wins: a variable's value may have lines that look like attributes.
-        jobs[number(block.split("\n", 1)[0])] = dict(reversed(re.findall(r"^    (\S+) = (.*)$", block, re.MULTILINE)))
+        job = jobs.setdefault(number(block.split("\n", 1)[0]), {})
+        for key, value in re.findall(r"^    (\S+) = (.*)$", block, re.MULTILINE):
+            job.setdefault(key, value)  # a variable's value may have lines that look like attributes
     return jobs
 
 

@@ -120,7 +120,8 @@ class RationaleTask(Task[int]):
         gates = self.module.gates(words, real)
         error = functional.cross_entropy(self.module.classify(words, real, gates.sample()), labels)
         gap = ((gates.above(0) * real).sum(1) / real.sum(1)).mean() - self.percent / 100
-        return {"loss": error + self.module.get_buffer("multiplier") * gap, "gap": gap}
+        constraint = self.module.get_buffer("multiplier") * gap + self.settings.penalty * gap**2
+        return {"loss": error + constraint, "gap": gap}
 
     def finish_step(self, losses: Mapping[str, Tensor]) -> None:
         gap = self.module.get_buffer("gap").lerp_(losses["gap"], 1 - self.settings.gap_decay)

@@ -78,6 +78,7 @@ class Trainer(Generic[Example]):
         self.adam = torch.optim.Adam(self.trained.values(), schedule.learning_rate, fused=True)
         self.optimizer = self.accelerator.prepare(self.adam)
         self.state = State()
+        self.saved_step, self.saved_at = 0, time.monotonic()
         self.best_weights: Mapping[str, Tensor] = {}
         self.loss_sum = torch.zeros((), device=device)  # since the last validation; reading it waits for the GPU
 
@@ -197,5 +198,4 @@ class Trainer(Generic[Example]):
                 self.accelerator.scaler.load_state_dict(scaler)
             self.state = State(**state)
             log.info("%s: resuming from step %d", self.work.stage, self.state.step)
-        self.saved_step: int = self.state.step
-        self.saved_at: float = time.monotonic()
+        self.saved_step, self.saved_at = self.state.step, time.monotonic()

@@ -10,7 +10,6 @@ import time
 from pathlib import Path
 
 import torch
-from transformers import GenerationConfig
 
 from sst.data import pretrained
 from sst.data.corpus import read_corpus
@@ -99,9 +98,9 @@ def decoding(model, corpus, hardware, count):
             rows = range(start, min(start + 64, len(texts)))
             sources = [rewriter.source(texts[row], labels[row]) for row in rows]
             ids, real = padded(sources, bart.config.pad_token_id, hardware)
-            starts = torch.tensor([[rewriter.codec.labels[labels[row]]] for row in rows], device=hardware.device)
-            options = GenerationConfig(max_new_tokens=max(map(output_limit, sources)))
-            written = bart.generate(ids, options, attention_mask=real, decoder_input_ids=starts)
+            starts = [rewriter.codec.labels[labels[row]] for row in rows]
+            limit = max(map(output_limit, sources))
+            written = bart.generate(ids, attention_mask=real, decoder_start_token_id=starts, max_new_tokens=limit)
             outputs += [rewriter.codec.text(tokens) for tokens in written.tolist()]
         return outputs
 

@@ -1,0 +1,59 @@
+import json
+import math
+
+import pytest
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from sst import files
+from sst.__main__ import main
+from sst.data.corpus import DEMO, read_test
+from sst.evaluation.scorer import Scorer, normalise
+
+
+def score(models, *arguments):
+    own = ["--judge", models["judge"], "--language-model", models["language_model"]]
+    return main(["score", *map(str, [DEMO, *arguments, *own])])
+
+
+def test_transfer_gives_the_runs_outputs_line_for_line(finished, tmp_path, capsys):
+    sources, outputs = read_test(DEMO)[0].texts, (finished / "outputs.txt").read_text().splitlines()
+    (tmp_path / "in.txt").write_bytes(f"\ufeff{sources[0]}\r\n\r\n{sources[1]} \r\n{sources[0]}".encode())
+    assert main(["transfer", str(finished / "model"), str(tmp_path / "in.txt"), "--to", "positive"]) == 0
+    assert capsys.readouterr().out == f"{outputs[0]}\n\n{outputs[1]}\n{outputs[0]}\n"
+
+
+def test_transfer_names_a_wrong_folder(tmp_path, capsys):
+    assert main(["transfer", str(tmp_path), str(DEMO / "sentiment.dev.0"), "--to", "positive"]) == 1
+    assert "model/ folder of a finished run" in capsys.readouterr().err
+
+
+def test_score_repeats_the_runs_figures(models, finished, tmp_path, capsys):
+    (tmp_path / "human.txt").write_text("\n".join(read_test(DEMO)[1]).upper() + "\n\n")
+    assert score(models, finished / "outputs.txt", tmp_path / "human.txt", "--json") == 0
+    ours, human = json.loads(capsys.readouterr().out)
+    expected = files.read_record(finished / "metrics.json")
+    assert all(ours[key] == expected[key] for key in ("accuracy", "bleu", "self_bleu", "perplexity"))
+    assert human["bleu"] == pytest.approx(100) and human["raw_bleu"] < 10
+
+
+def test_score_refuses_a_cut_off_file(models, tmp_path, capsys):
+    (tmp_path / "short.txt").write_text("good\n" * 99)
+    assert score(models, tmp_path / "short.txt") == 1
+    assert "has 99 lines for 100 test sentences" in capsys.readouterr().err
+
+
+def test_tokenised_and_plain_text_score_alike():
+    assert normalise("It 's  not bad , I do n't mind .") == normalise("it's not bad, i don't mind.")
+
+
+def test_the_judge_and_perplexity_match_one_sentence_at_a_time(models):
+    scorer = Scorer(models["judge"], models["language_model"], torch.device("cpu"))
+    texts = ["good", "", "the soup was bland", "a great bar with a clean room"]
+    tokenizer = AutoTokenizer.from_pretrained(models["language_model"])
+    language_model = AutoModelForCausalLM.from_pretrained(models["language_model"])
+    rows = [torch.tensor([[tokenizer.eos_token_id, *tokenizer(text).input_ids]]) for text in texts if text]
+    total = sum(language_model(ids, labels=ids).loss.item() * (ids.numel() - 1) for ids in rows)
+    assert scorer.perplexity(texts) == pytest.approx(math.exp(total / sum(ids.numel() - 1 for ids in rows)), rel=1e-4)
+    scorer.judge.classifier.bias.data[0] = 100  # this judge's first label is "positive"
+    assert scorer.accuracy(["good", "bad", "so so", "fine"], [1, 1, 1, 0]) == 75

@@ -1,0 +1,107 @@
+"""Our forward pass and decoder against transformers' own."""
+
+import copy
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from tiny import make_bart
+from transformers import GenerationConfig
+
+from sst.hardware import Hardware
+from sst.models.decoding import GreedyDecoder, output_limit
+from sst.models.dropout import dropout
+from sst.models.packing import by_length, pack, pad
+from sst.models.seq2seq import Pair, Seq2Seq
+
+HARDWARE = Hardware.detect("fp32")
+EOS, PAD = 2, 1
+
+
+def sentences(shortest):
+    return st.lists(st.integers(3, 99), min_size=shortest, max_size=12)
+
+
+PAIRS = st.lists(st.builds(Pair, sentences(1), sentences(2)), min_size=1, max_size=6)
+
+
+@pytest.fixture(scope="module")
+def bart():
+    torch.manual_seed(0)
+    model = make_bart(encoder_layers=2, decoder_layers=2, init_std=0.3, scale_embedding=True).eval()
+    model.final_logits_bias.normal_()
+    model.final_logits_bias[0, EOS] += 3  # so that outputs end at different lengths
+    model.generation_config = GenerationConfig(eos_token_id=EOS, pad_token_id=PAD)
+    return model.to(HARDWARE.device)
+
+
+def padded(rows, fill=PAD):
+    return [torch.from_numpy(array).to(HARDWARE.device) for array in pad(rows, fill)]
+
+
+def stock(bart, pairs):
+    read, real = padded([pair.target[:-1] for pair in pairs])
+    labels, _ = padded([pair.target[1:] for pair in pairs], -100)
+    return bart(*padded([pair.source for pair in pairs]), read, labels=labels), real
+
+
+@given(PAIRS)
+def test_logits_match(bart, pairs):
+    expected, real = stock(bart, pairs)
+    source = pack([pair.source for pair in pairs], HARDWARE.device)
+    target = pack([pair.target[:-1] for pair in pairs], HARDWARE.device)
+    with torch.no_grad():
+        logits = Seq2Seq(copy.deepcopy(bart).cpu()).to(HARDWARE.device).logits(source, target)
+    torch.testing.assert_close(target.to_grid(logits)[real], expected.logits[real], atol=2e-4, rtol=1e-4)
+
+
+@given(PAIRS)
+def test_loss_and_gradients_match(bart, pairs):
+    theirs, ours = copy.deepcopy(bart), Seq2Seq(copy.deepcopy(bart).cpu()).to(HARDWARE.device)
+    expected, loss = stock(theirs, pairs)[0].loss, ours(pairs)
+    expected.backward()
+    loss.backward()
+    torch.testing.assert_close(loss, expected, atol=1e-4, rtol=1e-4)
+    gradients = {name: weight.grad for name, weight in ours.bart.named_parameters()}
+    gradients["model.shared.weight"] = ours.rows.grad
+    for name, weight in theirs.named_parameters():
+        if "embed_positions" in name:
+            assert gradients[name] is None
+        else:
+            torch.testing.assert_close(gradients[name], weight.grad, atol=5e-4, rtol=1e-3)
+
+
+@given(st.lists(st.tuples(sentences(1), st.integers(3, 99)), min_size=1, max_size=8))
+def test_greedy_outputs_match_generate_on_each_sentence_alone(bart, inputs):
+    written = GreedyDecoder(bart, HARDWARE)(*zip(*inputs, strict=True))
+    for (source, start), tokens in zip(inputs, written, strict=True):
+        options = {"decoder_start_token_id": start, "max_new_tokens": output_limit(source)}
+        expected = bart.generate(padded([source])[0], **options)[0, 1:].tolist()
+        assert tokens == [token for token in expected if token != EOS]
+
+
+@given(st.lists(sentences(1), min_size=1, max_size=6))
+def test_a_small_vocabulary_adds_only_the_sentences_own_tokens(bart, sources):
+    vocabulary = list(range(2, 30))
+    together = GreedyDecoder(bart, HARDWARE, vocabulary)(sources, [5] * len(sources))
+    for source, tokens in zip(sources, together, strict=True):
+        assert [tokens] == GreedyDecoder(bart, HARDWARE, sorted({*vocabulary, *source}))([source], [5])
+
+
+@given(st.lists(sentences(1), max_size=30), st.integers(12, 60))
+def test_batches_by_length_hold_everything_within_the_budget(rows, budget):
+    batches = by_length(rows, budget)
+    assert sorted(index for batch in batches for index in batch) == list(range(len(rows)))
+    assert all(len(batch) * max(len(rows[index]) for index in batch) <= budget for batch in batches)
+
+
+def test_dropout_keeps_the_mean_and_follows_the_seed():
+    x = torch.ones(501, 399)
+    torch.manual_seed(1)
+    first, second = dropout(x, 0.1, True), dropout(x, 0.1, True)
+    torch.manual_seed(1)
+    assert torch.equal(first, dropout(x, 0.1, True)) and not torch.equal(first, second)
+    assert float((first == 0).float().mean()) == pytest.approx(0.1, abs=0.005)
+    assert float(first.mean()) == pytest.approx(1, abs=0.005)
+    assert dropout(x, 0.1, False) is x

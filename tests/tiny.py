@@ -1,0 +1,79 @@
+"""Models small enough to go through the whole pipeline in a second, and settings to match."""
+
+import json
+
+import torch
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+from transformers import (
+    BartConfig,
+    BartForConditionalGeneration,
+    DistilBertConfig,
+    DistilBertForSequenceClassification,
+    GPT2Config,
+    GPT2LMHeadModel,
+    PreTrainedTokenizerFast,
+)
+
+from launch.config import merged
+from sst.data.corpus import DEMO, read_corpus
+from sst.methods.experiment import Experiment
+from sst.pipeline import Pipeline
+from sst.runtime import Supervisor
+from sst.settings import Settings, parse
+
+SPECIAL = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>", "mask_token": "<mask>"}
+SETTINGS = {
+    "precision": "fp32",
+    "model": {"vocabulary": "corpus", "encoder_sees_label": True},
+    "classifier": {"steps": 100, "learning_rate": 1e-2, "hidden": 16, "validate_every": 50},
+    "rationale": {"steps": 20, "hidden": 8, "batch_size": 16, "validate_every": 10, "tolerance": 100.0},
+    "denoise": {"steps": 60, "batch_size": 16, "learning_rate": 1e-2, "validate_every": 30, "dev_sentences": 16},
+    "self_train": {"steps": 20, "batch_size": 16, "learning_rate": 1e-3, "validate_every": 5, "chunk": 64},
+}
+
+
+def make_bart(vocabulary=100, **changes):
+    sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 48}
+    both = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
+    return BartForConditionalGeneration(BartConfig(vocab_size=vocabulary, d_model=32, **both | changes))
+
+
+def write_models(folder):
+    backend = Tokenizer(models.BPE())
+    backend.pre_tokenizer, backend.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    alphabet = pre_tokenizers.ByteLevel.alphabet()
+    trainer = trainers.BpeTrainer(
+        vocab_size=700, special_tokens=list(SPECIAL.values()), initial_alphabet=alphabet, show_progress=False
+    )
+    backend.train_from_iterator([f" {text}" for text in read_corpus(DEMO).train.texts], trainer)
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=backend, **SPECIAL)
+    size, labels = len(tokenizer), {0: "POSITIVE", 1: "NEGATIVE"}  # not in our order
+    torch.manual_seed(0)
+    made = {
+        "bart": make_bart(size, init_std=0.1),
+        "judge": DistilBertForSequenceClassification(
+            DistilBertConfig(vocab_size=size, dim=16, n_layers=1, n_heads=2, hidden_dim=16, id2label=labels)
+        ),
+        "language_model": GPT2LMHeadModel(
+            GPT2Config(vocab_size=size, n_embd=16, n_layer=1, n_head=2, bos_token_id=0, eos_token_id=2)
+        ),
+    }
+    for role, model in made.items():
+        model.save_pretrained(folder / role)
+        tokenizer.save_pretrained(folder / role)
+    return {role: folder / role for role in made}
+
+
+def pipeline(models, root, name="run", noise="rationale-20", seed=1, supervisor=None, **changes):
+    identities = {"corpus": read_corpus(DEMO).digest(), **{role: role for role in models}}
+    settings = parse(Settings, merged(SETTINGS, changes))
+    run = Experiment(method="bart", dataset="demo", noise=noise, seed=seed, settings=settings, identities=identities)
+    return Pipeline(run, {"corpus": DEMO, **models}, root / "stages", root / name, supervisor or Supervisor())
+
+
+def toml(values, prefix=""):
+    lines = []
+    for key, value in values.items():
+        name = prefix + json.dumps(key)
+        lines.append(toml(value, f"{name}.") if isinstance(value, dict) else f"{name} = {json.dumps(value)}")
+    return "\n".join(lines)
