@@ -16,6 +16,7 @@ from launch.schedulers.base import Job, Scheduler, Unreachable
 
 # How long a process on another host, which we cannot see, is taken to be alive after it last wrote
 SILENCE_SECONDS = 600
+MAX_FALSE_STARTS = 5
 
 WAITING = ("new", "waiting", "interrupted")  # for a job to be submitted
 ALIVE = ("submitting", "queued", "running", "unknown")
@@ -60,7 +61,17 @@ def survey(root: Root, runs: Sequence[Run], scheduler: str | None = None) -> Sur
 
 
 def _chain(standing: Standing, request: Request | None) -> list[Attempt]:
-    return chain_of([attempt for attempt in standing.attempts if attempt.number > (request.since if request else 0)])
+    return chain_of(_since_retry(standing, request))
+
+
+def _since_retry(standing: Standing, request: Request | None) -> list[Attempt]:
+    return [attempt for attempt in standing.attempts if attempt.number > (request.since if request else 0)]
+
+
+def _never_starts(standing: Standing, request: Request | None) -> bool:
+    """A job counts its own fruitless starts, but not those that end before our code runs."""
+    last = _since_retry(standing, request)[-MAX_FALSE_STARTS:]
+    return len(last) == MAX_FALSE_STARTS and all(each.read("receipt") and not each.read("job") for each in last)
 
 
 def _is_being_submitted(attempt: Attempt) -> bool:
@@ -118,6 +129,11 @@ class Observer:
             standing.state, standing.reason = self._state(attempt, standing.jobs.get(attempt))
             if standing.state != "interrupted":
                 break
+        if standing.state == "interrupted" and _never_starts(standing, request):
+            standing.state, standing.reason = (
+                "failed",
+                f"{MAX_FALSE_STARTS} jobs in a row ended during the site's setup",
+            )
         if request and request.cancelled:
             standing.state, standing.reason = "cancelled", "by `launch cancel`"
         if standing.run.is_done():

@@ -33,6 +33,10 @@ class Table:
 
 
 DEV = [Column("Denoiser", "denoise_accuracy"), Column("Self-trained", "self_train_accuracy")]
+DEV_NOTE = (
+    "Percentage of dev transfers that the pipeline's classifier accepts, at the best step. "
+    "The denoiser reads masked sentences, and the self-trained model whole ones."
+)
 TEST = [
     Column("Classifier acc.", "classifier_accuracy", max),
     Column("Raw BLEU", "raw_bleu", max),
@@ -54,7 +58,7 @@ def tables_of(manifest: Manifest, results: Sequence[Result]) -> list[Table]:
         data = _data_note(manifest.datasets.get(dataset, {}))
         done = [result for runs in levels.values() for result in runs if result.metrics]
         spread = _spread_note(levels)
-        dev = f"Percentage of dev transfers that the pipeline's classifier accepts, at the best step. {spread} {data}"
+        dev = f"{DEV_NOTE} {spread} {data}"
         tables += [
             _masking(f"Masking rates: {subject}", levels, data),
             _over_seeds(f"Dev accuracy: {subject}", DEV, levels, dev),

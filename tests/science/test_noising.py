@@ -1,5 +1,6 @@
 import random
 from collections import Counter
+from statistics import mean
 
 import pytest
 import tiny
@@ -23,8 +24,8 @@ from sst.settings import RationaleSettings, SaliencySettings
 
 TEXTS = st.lists(st.lists(st.sampled_from("abc"), min_size=1, max_size=7).map(" ".join), min_size=1, max_size=12)
 PAIRS = [pair.split("/") for pairs in POLAR.values() for pair in pairs.split(", ")]
-POLARITY = {word: sign for pair in PAIRS for word, sign in zip(pair, (-2, 2), strict=True)}
-QUICK = {"steps": 150, "batch_size": 32, "hidden": 16, "learning_rate": 5e-3, "dropout": 0.1, "validate_every": 10}
+POLARITY = {word: sign for pair in PAIRS for word, sign in zip(pair, (-0.5, 0.5), strict=True)}
+QUICK = {"steps": 200, "batch_size": 32, "hidden": 16, "learning_rate": 5e-3, "dropout": 0.1, "validate_every": 10}
 QUICK |= {"multiplier": 0.01, "multiplier_rate": 0.05, "gap_decay": 0.8, "penalty": 10.0}
 
 
@@ -83,7 +84,7 @@ def build(folder, percent, **changes):
     """With word vectors in which, as in real ones, words of one sentiment lie together."""
     corpus, rng = read_corpus(DEMO), random.Random(0)
     lines = [
-        " ".join(map(str, [word, POLARITY.get(word, 0), *(rng.gauss(0, 0.4) for _ in range(8))]))
+        " ".join(map(str, [word, *(rng.gauss(POLARITY.get(word, 0), 0.4) for _ in range(32))]))
         for word in corpus.train.words()
     ]
     (folder / "glove.txt").write_text("\n".join(lines))
@@ -99,7 +100,8 @@ def test_rationales_reach_their_target_and_pick_the_polar_words(tmp_path):
     picked = [
         word for row, text in enumerate(dev.texts) for word, on in zip(text.split(), masks[row], strict=True) if on
     ]
-    assert sum(word in POLARITY for word in picked) > 0.6 * len(picked)
+    words = " ".join(dev.texts).split()
+    assert mean(word in POLARITY for word in picked) > 3 * mean(word in POLARITY for word in words)
 
 
 def test_missing_the_target_tries_other_seeds_and_then_says_so(tmp_path):

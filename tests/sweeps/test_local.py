@@ -88,9 +88,13 @@ def test_a_failure_keeps_its_traceback_and_waits_for_a_retry(lab, error, reason)
     lab("submit", "--wait", "--retry")
 
 
-def test_a_job_that_cannot_start_says_why(lab):
-    lab.write_site(setup=["echo no such module; exit 1"])
-    assert "it could not start: no such module" in lab("submit", "--wait", code=1).out
+@pytest.mark.parametrize(
+    ("setup", "reason"),
+    [("echo no such module; exit 1", "it could not start: no such module"), ("kill -9 $$", "5 jobs in a row ended")],
+)
+def test_a_job_that_cannot_start_says_why(lab, setup, reason):
+    lab.write_site(setup=[setup])
+    assert reason in lab("submit", "--wait", code=1).out
 
 
 def test_a_job_that_keeps_dying_stops(lab):
