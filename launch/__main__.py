@@ -1,10 +1,10 @@
 """Submit sweeps to a cluster, watch them and collect their tables."""
 
 import argparse
+import pkgutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from launch import commands
 from sst.data import published
 from sst.errors import run_command
 
@@ -51,7 +51,7 @@ def parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
-    return run_command(lambda: getattr(commands, options.command)(options))
+    return run_command(lambda: pkgutil.resolve_name(f"launch.commands.{options.command}:run")(options))
 
 
 if __name__ == "__main__":

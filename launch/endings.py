@@ -7,6 +7,8 @@ from typing import NamedTuple
 from launch.runs import Attempt
 from launch.schedulers.base import Cause, Scheduler
 
+ROUTINE_LINES = ("submitit INFO", "submitit WARNING", "srun:", "slurmstepd:")
+
 
 class Ending(NamedTuple):
     state: str  # "interrupted" is resumed by itself; "failed" and "cancelled" wait for a retry
@@ -20,9 +22,8 @@ def ending(attempt: Attempt, scheduler: Scheduler, reported: str = "") -> Ending
         return Ending("failed", job["failed"])
     if not job and not attempt.read("receipt"):
         return Ending("interrupted", "its submission was cut short")
-    log = attempt.log_tail()
     # A requeued job appends to its log, and what ended an earlier start says nothing about this one.
-    log = log.rpartition("Starting with JobEnvironment")[2]
+    log = re.split(r"Starting with JobEnvironment.*", attempt.log_tail())[-1]
     logged = next((cause for pattern, cause in scheduler.log_causes.items() if re.search(pattern, log)), None)
     cause = logged if logged in (Cause.WALLTIME, Cause.MEMORY) else reported or logged
 
@@ -30,13 +31,13 @@ def ending(attempt: Attempt, scheduler: Scheduler, reported: str = "") -> Ending
         return Ending("failed", f"{cause}: raise the site's memory_gb")
     if cause == Cause.CANCELLED:
         return Ending("cancelled", "through the scheduler")
-    if not job and log.strip() and "Terminated" not in log:
-        last_line = [line for line in log.strip().splitlines() if not line.startswith("srun:")][-1:]
-        return Ending("failed", f"it could not start: {''.join(last_line).strip()[:200]}")
+    complaints = [line.strip() for line in log.splitlines() if line.strip() and not line.startswith(ROUTINE_LINES)]
+    if not job and complaints and cause not in (Cause.WALLTIME, Cause.PREEMPTED):
+        return Ending("failed", f"it could not start: {complaints[-1][:200]}")
     if cause:
         return Ending("interrupted", job.get("stopped") or cause)
     if not job:
-        return Ending("cancelled", "it left the queue without a log: deleted, or its node cannot see the root")
+        return Ending("cancelled", "it left the queue before it started: deleted, or its node cannot see the root")
     if job.get("stopped") and not job.get("requeued"):
         return Ending("interrupted", job["stopped"])
     if job.get("requeued") or job.get("terminated"):

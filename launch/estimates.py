@@ -3,6 +3,7 @@
 import math
 import shutil
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from sst.files import Record
@@ -16,14 +17,27 @@ CHECKPOINT_MODELS = 3 * 4  # two checkpoints and one being written, of weights, 
 TEST_SENTENCES = 1000
 
 
-def disk_bytes(unfinished: Iterable[Experiment], at_once: int | None) -> tuple[int, int]:
-    """What the runs will keep, and the most that they need on top of that while they train."""
+@dataclass(frozen=True)
+class Disk:
+    """In bytes."""
+
+    kept: int
+    least: int  # while one run trains at a time
+    most: int  # while as many train as may
+    free: int
+
+    def __str__(self) -> str:
+        kept, most, free = (f"{size / 1e9:.1f} GB" for size in (self.kept, self.most, self.free))
+        advice = "; a lower max_jobs in the site needs less" * (self.least <= self.free < self.most)
+        return f"the runs will keep {kept}, and need up to {most} with their checkpoints; {free} is free{advice}"
+
+
+def disk(unfinished: Iterable[Experiment], at_once: int | None, root: Path) -> Disk:
     sizes = sorted((_model_bytes(experiment.settings.pretrained.bart) for experiment in unfinished), reverse=True)
-    return KEPT_MODELS * sum(sizes), CHECKPOINT_MODELS * sum(sizes[:at_once])
-
-
-def free_bytes(path: Path) -> int:
-    return shutil.disk_usage(next(folder for folder in (path, *path.parents) if folder.exists())).free
+    kept = KEPT_MODELS * sum(sizes)
+    least, most = (kept + CHECKPOINT_MODELS * sum(sizes[:count]) for count in (1, at_once))
+    existing = next(path for path in (root, *root.parents) if path.exists())
+    return Disk(kept, least, most, shutil.disk_usage(existing).free)
 
 
 def _model_bytes(bart: str) -> int:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from launch.endings import chain_of, ending
 from launch.root import Root
-from launch.runs import Attempt, Run
+from launch.runs import Attempt, Request, Run
 from launch.schedulers import scheduler_named
 from launch.schedulers.base import Cause, Scheduler, Unreachable
 from launch.supervisor import JobSupervisor, Superseded
@@ -43,9 +43,11 @@ def main(folder: str) -> None:
 class Worker:
     def __init__(self, attempt: Attempt) -> None:
         self.attempt, self.claim = attempt, attempt.claim
-        self.experiment = Experiment.model_validate(self.claim["experiment"])
-        self.root = Root(attempt.folder.parents[3])
-        self.run = Run(Cell(*(getattr(self.experiment, key) for key in Cell._fields)), attempt.folder.parents[1])
+        folder = attempt.folder.parents[1]
+        self.request = Request(**files.read_record(folder / "request.json"))
+        self.experiment = Experiment.model_validate(self.request.experiment)
+        self.root = Root(folder.parents[1])
+        self.run = Run(Cell(*(getattr(self.experiment, key) for key in Cell._fields)), folder)
         self.scheduler: Scheduler = scheduler_named(self.claim["scheduler"], self.root.path)
         self.supervisor = JobSupervisor(self.run, attempt)
 
@@ -104,7 +106,7 @@ class Worker:
         from sst.pipeline import Pipeline
         from sst.trial import trial
 
-        if self.claim["scheduler"] != "local" and self.claim["site"]["gpus"] and not torch.cuda.is_available():
+        if self.claim["needs_gpu"] and not torch.cuda.is_available():
             raise UserError(
                 f"the job asked for a GPU, but torch {torch.__version__} sees none: "
                 "install a CUDA build that suits the driver, or set gpus = 0 in the site to train on the CPU"
@@ -114,7 +116,7 @@ class Worker:
             trial(self.experiment, sources, self.run.folder, self.supervisor)
         else:
             Pipeline(
-                self.experiment, sources, self.root.stages, self.run.folder, self.supervisor, self.claim["code"]
+                self.experiment, sources, self.root.stages, self.run.folder, self.supervisor, self.request.code
             ).run()
 
     def _hand_over(self) -> None:

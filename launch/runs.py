@@ -17,6 +17,7 @@ class Request:
     """The user's standing wish for a run."""
 
     code: str  # the snapshot that its jobs run
+    experiment: files.Record  # kept with the code, which may not know the settings of later code
     since: int = 0  # attempts up to this number came before a retry, and no longer count
     cancelled: bool = False
 

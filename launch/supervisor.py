@@ -7,11 +7,8 @@ import socket
 import time
 from types import FrameType
 
-import psutil
-
 from launch.runs import Attempt, Run
 from launch.schedulers.base import Cause
-from launch.site import Site
 from sst.files import Record
 from sst.runtime import Supervisor
 
@@ -23,10 +20,8 @@ class Superseded(Exception):
 class JobSupervisor(Supervisor):
     def __init__(self, run: Run, attempt: Attempt) -> None:
         self.run, self.attempt = run, attempt
-        site = Site(**attempt.claim["site"])
-        self.checkpoint_seconds = 60 * site.checkpoint_minutes
-        allowed = 60 * site.walltime_minutes - site.margin_seconds if site.walltime_minutes else math.inf
-        self.deadline = time.monotonic() + allowed - (time.time() - psutil.Process().create_time())
+        self.checkpoint_seconds = attempt.claim["checkpoint_seconds"]
+        self.deadline = time.monotonic() + (attempt.claim["working_seconds"] or math.inf)
         self.record: Record = {"host": socket.gethostname()}
         self.terminated = self.warned = self.cancelled = False
         signal.signal(signal.SIGTERM, self._on_terminate)

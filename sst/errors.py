@@ -1,6 +1,7 @@
 """Errors that are the user's to fix."""
 
 import difflib
+import io
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -19,6 +20,8 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:
 
 def run_command(command: Callable[[], int]) -> int:
     """A command's exit status, with what the user can fix shown as one line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that have no "±"
     try:
         status = command()
         sys.stdout.flush()

@@ -1,6 +1,7 @@
 """The one corpus reader, for the layout of Li et al. (2018)."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from sst.files import digest
 
 LABELS = ("negative", "positive")
 DEMO = Path(__file__).with_name("demo")
+QUOTED = re.compile(r'"([^"]|"")*"')  # as a spreadsheet saves a cell
 
 
 @dataclass(frozen=True)
@@ -83,4 +85,6 @@ def _pair(line: str, path: Path, number: int) -> tuple[str, str]:
     fields = line.strip().split("\t")
     if len(fields) != 2:
         raise UserError(f"{path}, line {number}: expected a sentence, one tab and its rewrite")
+    if all(QUOTED.fullmatch(field) for field in fields):
+        fields = [field[1:-1].replace('""', '"') for field in fields]
     return sentence(fields[0], path, number), sentence(fields[1], path, number)

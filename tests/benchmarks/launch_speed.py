@@ -32,8 +32,8 @@ def populate(folder, count, server):
     resolved = Inputs(root, folder).resolve(load_sweep(str(path)))
     root.store(resolved.manifest)
     for index, (run, experiment) in enumerate(resolved.experiments.items()):
-        run.ask(Request("code"))
-        claim = {"name": f"sst.{index}", "scheduler": "pbs", "host": "login", "experiment": experiment.model_dump()}
+        run.ask(Request("code", experiment.model_dump()))
+        claim = {"name": f"sst.{index}", "scheduler": "pbs", "host": "login"}
         attempt = run.claim(1, claim)
         attempt.write("receipt", {"id": str(index)})
         job = server.jobs[f"{index}.pbs01"] = Job(f"{index}.pbs01", "", {"-N": claim["name"]}, {}, None)
@@ -61,9 +61,8 @@ def measure(count):
                 )
                 seconds.append(time.perf_counter() - started)
                 queries.append(len(server.calls))
-            print(
-                f"{count:5} runs  {' '.join(command):17} median {statistics.median(seconds):.2f} s, first {seconds[0]:.2f} s, queries {queries}"
-            )
+            times = f"median {statistics.median(seconds):.2f} s, first {seconds[0]:.2f} s"
+            print(f"{count:5} runs  {' '.join(command):17} {times}, queries {queries}")
         server.close()
 
 

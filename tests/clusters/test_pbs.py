@@ -143,7 +143,7 @@ def test_36_runs_under_a_cap_of_10(pbs, lab, knows_the_cap):
     lab.write_site("pbs", **{"max_jobs": 10} if knows_the_cap else {})
     lab.write_sweep(noise=NOISES, seed=list(range(6)))
     out = lab("submit").out
-    assert "26 runs are not queued" in out and "--wait" in out and "*/10 * * * *" in out
+    assert "26 not queued" in out and "--wait" in out and "*/10 * * * *" in out
     assert {row["noise"] for row in lab.rows() if row["state"] == "queued" and row["seed"] == 0} == set(NOISES)
     if not knows_the_cap:
         return

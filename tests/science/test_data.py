@@ -64,6 +64,12 @@ def test_a_bad_file_is_named(folder, name, content, message):
         read_corpus(folder)
 
 
+def test_references_that_a_spreadsheet_quoted_lose_their_quotes(folder):
+    (folder / "reference.0").write_text('"a ""bad"" day"\t"a good day"\n"so bad"\tso good\n')
+    test, references = read_test(folder)
+    assert (test.texts[:2], references[:2]) == (['a "bad" day', '"so bad"'], ["a good day", "so good"])
+
+
 def test_amazons_sources_are_paired_with_their_own_references(real_data):
     test, references = read_test(real_data / "amazon")
     first = (real_data / "amazon/reference.0").read_text().splitlines()[0]

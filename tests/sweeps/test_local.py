@@ -47,7 +47,7 @@ def test_one_job_runs_at_a_time_and_status_shows_its_progress(lab, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     lab.write_sweep(seed=[1, 2])
     lab.tell("hold")
-    assert "1 runs are not queued" in lab("submit").out
+    assert "1 not queued" in lab("submit").out
     lab.training()
     lab("submit")
     assert lab.states() == ["running", "waiting"]

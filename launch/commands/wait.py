@@ -5,12 +5,20 @@ import time
 
 from tqdm import tqdm
 
-from launch import status
-from launch.submit import Outcome, Submitter
+from launch.commands import status
+from launch.submitter import Outcome, Submitter
 from launch.survey import STOPPED
 
 
 def wait(submitter: Submitter, outcome: Outcome) -> Outcome:
+    try:
+        return _feed(submitter, outcome)
+    except KeyboardInterrupt:
+        print("\nSubmitted jobs go on. `launch cancel` stops them, and `launch submit` takes up the rest.")
+        raise
+
+
+def _feed(submitter: Submitter, outcome: Outcome) -> Outcome:
     """It shows a bar on a terminal, and anywhere a line whenever a run's state changes."""
     seen = {each.run: each.state for each in outcome.survey.standings}
     fault = ""

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from launch import job
+from launch import estimates, job
 from launch.inputs import Inputs, Resolved
 from launch.plan import Action, plan
 from launch.root import Root
@@ -58,6 +58,10 @@ class Submitter:
         actions = plan(found.standings, room, self.site.successors * self.scheduler.chains, retry)
         return Outcome(found, actions, found.faults.get(self.site.scheduler, ""))
 
+    def disk(self, outcome: Outcome) -> estimates.Disk:
+        unfinished = [self.resolved.experiments[each.run] for each in outcome.survey.standings if each.state != "done"]
+        return estimates.disk(unfinished, self.scheduler.capacity(self.site), self.root.path)
+
     def submit(self, retry: bool = False, announce: Callable[[str], None] = print) -> Outcome:
         planned = self.plan(retry)
         tidy(self.root, planned.survey)
@@ -92,10 +96,10 @@ class Submitter:
 
     def _request(self, standing: Standing) -> None:
         """Pin the code now, also for a run that must wait for room. Only a retry takes newer code."""
-        if standing.state in STOPPED:
-            standing.run.ask(Request(self._code, since=standing.attempts[-1].number if standing.attempts else 0))
-        elif standing.state == "new" and not standing.run.request():
-            standing.run.ask(Request(self._code))
+        run, retried = standing.run, standing.state in STOPPED
+        if retried or (standing.state == "new" and not run.request()):
+            since = standing.attempts[-1].number if retried and standing.attempts else 0
+            run.ask(Request(self._code, self.resolved.experiments[run].model_dump(), since))
 
     def _queue_successors(self, run: Run, attempt: Attempt | None, count: int) -> int:
         for added in range(count):
@@ -119,9 +123,9 @@ class Submitter:
             "pid": os.getpid(),
             "time": time.time(),
             "manifest": self.resolved.manifest.name,
-            "code": request.code,
-            "site": self.site.model_dump(),
-            "experiment": experiment.model_dump(),
+            "checkpoint_seconds": 60 * self.site.checkpoint_minutes,
+            "working_seconds": 60 * (self.site.walltime_minutes or 0) - self.site.margin_seconds,
+            "needs_gpu": self.site.scheduler != "local" and self.site.gpus > 0,
             "sources": self.inputs.sources(experiment),
             "trial": self.resolved.trial,
         }

@@ -1,14 +1,40 @@
-"""Showing the state of runs."""
+"""`status`: show the state of runs."""
 
+import contextlib
+import json
+from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
 
 from tabulate import tabulate
 
-from launch.survey import Standing
+from launch import tidy, trial
+from launch.commands import advice
+from launch.commands.context import Context
+from launch.survey import STOPPED, WAITING, Standing, survey
 from sst import files
 
 SHOWN_FIGURES = ("loss", "accuracy", "masked", "self_bleu")
+
+
+def run(options: Namespace) -> int:
+    context = Context(options, options.sweep)
+    manifest = context.must_be_submitted() if options.trial else context.submitted() or context.resolved.manifest
+    found = survey(context.root, context.chosen(manifest))
+    with contextlib.suppress(OSError):  # someone else's root
+        tidy.tidy(context.root, found)
+    rows = [row(each) for each in found.standings]
+    if options.json:
+        print(json.dumps([{**each, "sweep": manifest.title} for each in rows], indent=1))
+        return 0
+    print(f"{table(rows)}\n{manifest.title}: {', '.join(counts(found.standings))}")
+    if any(each.state in WAITING for each in found.standings):
+        print("Runs that are new, waiting or interrupted get a job at the next `launch submit`.")
+    if any(each.state in STOPPED for each in found.standings):
+        print(advice.after_failure(context))
+    if options.trial and found.standings[0].state == "done":
+        print(trial.report(found.standings[0].run, context.resolved))
+    return 0
 
 
 def row(standing: Standing) -> files.Record:
@@ -48,9 +74,8 @@ def table(rows: Sequence[files.Record]) -> str:
     return tabulate(shown, headers="keys", disable_numparse=True)
 
 
-def summary(title: str, standings: Sequence[Standing]) -> str:
-    counts = Counter(standing.state for standing in standings)
-    return f"{title}: " + ", ".join(f"{count} {state}" for state, count in sorted(counts.items()))
+def counts(standings: Sequence[Standing]) -> list[str]:
+    return [f"{count} {state}" for state, count in sorted(Counter(each.state for each in standings).items())]
 
 
 def stage(row: files.Record) -> str:

@@ -1,11 +1,12 @@
-"""Printing the logs of runs."""
+"""`logs`: print the logs of runs."""
 
 import sys
 import time
+from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from launch.root import Root
+from launch.commands.context import Context
 from launch.runs import Run
 from launch.survey import ALIVE, WAITING, survey
 
@@ -13,13 +14,15 @@ TAIL_LINES = 15
 QUERY_SECONDS = 20
 
 
-def show(root: Root, runs: Sequence[Run], follow: bool) -> None:
+def run(options: Namespace) -> int:
     """One run's logs are shown whole, and of several only the ends. Following lasts while any run has a job."""
+    context = Context(options, options.sweep)
+    root, runs, follow = context.root, context.chosen(context.must_be_submitted()), options.follow
     printer = Printer(None if len(runs) == 1 else TAIL_LINES)
     printer.catch_up(runs)
     printer.tail = None
     asked = time.monotonic() - QUERY_SECONDS
-    while follow and not all(run.is_done() for run in runs):
+    while follow and not all(each.is_done() for each in runs):
         if time.monotonic() - asked >= QUERY_SECONDS:
             asked, states = time.monotonic(), {each.state for each in survey(root, runs).standings}
             # Between two jobs of a sweep, none is alive for a moment.
@@ -29,6 +32,7 @@ def show(root: Root, runs: Sequence[Run], follow: bool) -> None:
         printer.catch_up(runs)
     if not printer.offsets:
         print("no job has written a log yet")
+    return 0
 
 
 class Printer:

@@ -10,6 +10,7 @@ from launch.inputs import Inputs, Resolved
 from launch.root import Manifest, Root, manifest_name, settings_digest
 from launch.runs import Run
 from launch.site import Site, default_site, load_site
+from launch.submitter import Submitter
 from launch.sweep import load_sweep, selected
 from sst.errors import UserError
 
@@ -68,6 +69,15 @@ class Context:
     def chosen(self, manifest: Manifest) -> list[Run]:
         cells = selected([run.cell for run in manifest.runs], self.options.only)
         return [run for run in manifest.runs if run.cell in cells]
+
+    def submitter(self) -> Submitter:
+        site, resolved = self.site, self.resolved
+        runs = self.chosen(resolved.manifest)
+        if self.options.trial:
+            site = trial.trial_site(site)
+            resolved = trial.trial_of(self.root, resolved, runs[0], site)
+            runs = resolved.manifest.runs
+        return Submitter(self.root, site, self.inputs, resolved, runs)
 
     def remember(self) -> None:
         self.root.remember(self.sweep, self.choices)

@@ -5,7 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from launch.context import Context
+from launch.commands.context import Context
 
 # What cron's bare environment lacks, and a submit needs
 CARRIED = ("SLURM_CONF", "PBS_CONF_FILE", "HF_HOME", "HF_HUB_CACHE", "LD_LIBRARY_PATH")
