@@ -9,7 +9,7 @@ from lab import until
 
 # These tests preempt and cancel jobs, so they never run on a cluster that other people use.
 pytestmark = pytest.mark.skipif(
-    not Path(os.environ.get("SLURM_CONF", "/none/x")).with_name(".one-node").exists(),
+    not (Path(os.environ.get("SLURM_CONF", "")).parent / ".one-node").exists(),
     reason='needs the test cluster: eval "$(tests/clusters/one-node up DIR)"',
 )
 
