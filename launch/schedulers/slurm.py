@@ -91,6 +91,6 @@ class Slurm(Scheduler):
 def _state(state: str, reason: str) -> tuple[str, str]:
     if state in ENDINGS:
         return "ended", ENDINGS[state] or ""
-    if state in ("RUNNING", "COMPLETING"):
+    if state in ("RUNNING", "SIGNALING", "RESIZING", "COMPLETING", "STAGE_OUT"):
         return "running", ""
     return "queued", state.lower() if state != "PENDING" else "" if reason == "None" else reason

@@ -61,6 +61,15 @@ def test_a_job_requeues_itself_before_the_time_limit(lab):
     assert lab("logs").out.count("from step 0,") == 1 and "TIMEOUT" not in slurm("sacct", "-D", "--jobs", job)
 
 
+def test_a_job_that_is_being_signalled_is_still_running(lab):
+    lab.tell("hold")
+    lab("submit")
+    job = lab.training()["job"]
+    with subprocess.Popen(["sh", "-c", f"for _ in $(seq 200); do scancel --signal=CONT {job}; done"]) as signalling:
+        while signalling.poll() is None:
+            assert lab.states() == ["running"]
+
+
 def test_a_killed_job_is_resumed_and_a_failed_one_exits_non_zero(lab):
     lab.tell("hold")
     lab.tell("die")
