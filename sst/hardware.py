@@ -1,30 +1,32 @@
 """The device to run on, and the precision that suits it."""
 
-import copy
 import ctypes
+import logging
 import platform
 from dataclasses import dataclass
-from typing import Any
 
 import torch
-from torch import nn
 
 from sst.errors import UserError
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Hardware:
     device: torch.device
     precision: str
+    compiles: bool = False
 
     @classmethod
-    def detect(cls, precision: str = "auto") -> "Hardware":
+    def detect(cls, precision: str = "auto", compile_wanted: bool = False) -> "Hardware":
         device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         if precision == "fp16" and device.type == "cpu":
             raise UserError('precision = "fp16" needs a GPU, and this machine shows none')
-        return cls(device, native_precision(device) if precision == "auto" else precision)
+        precision = native_precision(device) if precision == "auto" else precision
+        return cls(device, precision, compile_wanted and can_compile(device))
 
     @property
     def dtype(self) -> torch.dtype:
@@ -35,24 +37,22 @@ class Hardware:
         """Source tokens in a batch when there are no gradients to keep."""
         return 16384 if self.device.type == "cuda" else 4096
 
+    @property
+    def uses_onednn(self) -> bool:
+        """Whether oneDNN can multiply matrices here in this precision."""
+        if self.device.type != "cpu" or not torch.backends.mkldnn.is_available():
+            return False
+        return self.precision == "fp32" or torch.ops.mkldnn._is_mkldnn_bf16_supported()
+
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, self.dtype, enabled=self.precision != "fp32")
 
-    def frozen_copy(self, module: nn.Module) -> Any:
-        """A copy for inference, with its linear layers already in the precision that autocast would give them."""
-        cast = {
-            id(weight): nn.Parameter(weight.detach().to(self.device, self.dtype, copy=True))
-            for layer in module.modules()
-            if isinstance(layer, nn.Linear)
-            for weight in layer.parameters()
-        }
-        return copy.deepcopy(module, cast).to(self.device).eval().requires_grad_(False)
-
     def describe(self) -> str:
+        manner = self.precision + ", compiled" * self.compiles
         if self.device.type == "cuda":
-            return f"{torch.cuda.get_device_name(self.device)}, {self.precision}"
+            return f"{torch.cuda.get_device_name(self.device)}, {manner}"
         kind = f"{platform.machine()} CPU ({torch.backends.cpu.get_cpu_capability()})"
-        return f"{kind}, {torch.get_num_threads()} threads, {self.precision}"
+        return f"{kind}, {torch.get_num_threads()} threads, {manner}"
 
 
 def native_precision(device: torch.device) -> str:
@@ -61,6 +61,16 @@ def native_precision(device: torch.device) -> str:
         generation, _ = torch.cuda.get_device_capability(device)
         return "bf16" if generation >= 8 else "fp16" if generation == 7 else "fp32"
     return "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"
+
+
+def can_compile(device: torch.device) -> bool:
+    """Compute nodes often lack a C compiler or Python's headers, and Triton may not support their GPU."""
+    try:
+        torch.compile(lambda x: x.sin() + 1)(torch.ones(8, device=device))
+    except Exception as error:  # each of those fails in its own way
+        log.warning("training without torch.compile, which fails here: %s", str(error).strip().partition("\n")[0])
+        return False
+    return True
 
 
 def keep_freed_memory() -> None:

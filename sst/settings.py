@@ -86,6 +86,7 @@ class SelfTrainSchedule(TransferSchedule):
 
 class Settings(Section):
     precision: Literal["auto", "bf16", "fp16", "fp32"] = "auto"
+    compile: bool = False  # like the hardware, it is recorded with a result but is no part of its name
     pretrained: Pretrained = Pretrained()
     model: Model = Model()
     classifier: ClassifierSettings = ClassifierSettings()

@@ -49,7 +49,7 @@ class Stopwatch(Supervisor):
 def trial(experiment: Experiment, sources: Mapping[str, Path], folder: Path, supervisor: Supervisor) -> None:
     keep_freed_memory()
     settings, bart, home = experiment.settings, sources["bart"], folder / "work"
-    hardware, corpus = Hardware.detect(settings.precision), read_corpus(sources["corpus"])
+    hardware, corpus = Hardware.detect(settings.precision, settings.compile), read_corpus(sources["corpus"])
     train, dev = (split.select(balanced_sample(split.labels, SENTENCES)) for split in (corpus.train, corpus.dev))
     small = replace(corpus, train=train, dev=dev)
     short = {"steps": STEPS, "validate_every": STEPS}

@@ -17,6 +17,8 @@ from sst.data.corpus import Split
 from sst.data.pretrained import judge_labels
 from sst.errors import UserError
 from sst.files import Record
+from sst.hardware import Hardware
+from sst.models.frozen import frozen_copy
 from sst.models.packing import Tokens, by_length, pad
 
 TOKEN_BUDGET = 1024  # GPT-2's logits take 200 kB a token
@@ -42,8 +44,10 @@ class Scorer:
         self.language_model, self.language_tokenizer = self._load(AutoModelForCausalLM, language_model)
 
     def _load(self, kind: Any, folder: Path) -> tuple[Any, Any]:
-        model = kind.from_pretrained(folder, dtype=torch.float32, local_files_only=True).to(self.device).eval()
-        return model, AutoTokenizer.from_pretrained(folder, local_files_only=True, split_special_tokens=True)
+        model = kind.from_pretrained(folder, dtype=torch.float32, local_files_only=True)
+        return frozen_copy(model, Hardware(self.device, "fp32")), AutoTokenizer.from_pretrained(
+            folder, local_files_only=True, split_special_tokens=True
+        )
 
     def __call__(self, outputs: Sequence[str], test: Split, references: Sequence[str] | None) -> Record:
         if len(outputs) != len(test):

@@ -11,7 +11,8 @@ from sst.hardware import Hardware
 from sst.models import transformer
 from sst.models.bart import load_bart
 from sst.models.codec import Codec
-from sst.models.packing import by_length, pack
+from sst.models.frozen import frozen_copy
+from sst.models.packing import Tokens, by_length, pack
 
 HEAD = "head.safetensors"
 
@@ -20,23 +21,26 @@ class SentenceEncoder:
     def __init__(self, bart: Path, hardware: Hardware) -> None:
         self.hardware = hardware
         self.codec = Codec.load(bart)
-        self.encoder = hardware.frozen_copy(load_bart(bart).model.encoder)
+        self.encoder = frozen_copy(load_bart(bart).model.encoder, hardware)
 
-    @torch.no_grad()
     def __call__(self, texts: Sequence[str]) -> Tensor:
-        """[texts, width] on the CPU, in half precision so that a whole corpus fits in memory."""
-        config, codec = self.encoder.config, self.codec
         # Only a model's runaway output can be too long: the corpus reader refuses such sentences.
-        room = config.max_position_embeddings - 2
+        codec, room = self.codec, self.encoder.config.max_position_embeddings - 2
         sentences = [[codec.bos, *codec.tokens(text)[:room], codec.eos] for text in texts]
-        features = torch.empty(len(texts), config.d_model, dtype=torch.float16)
-        for rows in by_length(sentences, self.hardware.token_budget):
-            source = pack([sentences[row] for row in rows], self.hardware.device)
-            with self.hardware.autocast():
-                hidden = transformer.encode(self.encoder, self.encoder.embed_tokens.weight[source.ids], source)
-            real = source.real[:, :, None]
-            features[rows] = ((source.to_grid(hidden.float()) * real).sum(1) / real.sum(1)).to("cpu", torch.float16)
-        return features
+        return mean_states(self.encoder, sentences, self.hardware)
+
+
+@torch.no_grad()
+def mean_states(encoder: transformer.Part, sentences: Sequence[Tokens], hardware: Hardware) -> Tensor:
+    """[sentences, width] on the CPU, in half precision so that a whole corpus fits in memory."""
+    features = torch.empty(len(sentences), encoder.config.d_model, dtype=torch.float16)
+    for rows in by_length(sentences, hardware.token_budget):
+        source = pack([sentences[row] for row in rows], hardware.device)
+        with hardware.autocast():
+            hidden = transformer.encode(encoder, encoder.embed_tokens.weight[source.ids], source)
+        real = source.real[:, :, None]
+        features[rows] = ((source.to_grid(hidden.float()) * real).sum(1) / real.sum(1)).to("cpu", torch.float16)
+    return features
 
 
 def make_head(width: int, hidden: int) -> nn.Module:

@@ -1,24 +1,64 @@
-"""The one decoder: greedy, batched by length, with a preallocated cache that sheds finished sentences."""
+"""The one decoder: greedy, batched by length, with a cache that sheds finished sentences.
+
+A step for a few sentences takes as long as reading the weights, however few tokens it has. So it also checks a draft
+of what comes next, taken from the source, and keeps as much of it as greedy decoding would have written.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 from transformers import BartForConditionalGeneration
 
 from sst.hardware import Hardware
 from sst.models import transformer
-from sst.models.packing import Packed, Tokens, by_length, pack
+from sst.models.frozen import FrozenLinear, frozen_copy
+from sst.models.packing import Packed, Tokens, by_length, pack, pack_grid, pad, to_device
 from sst.models.transformer import KeysValues
 
-# Dropping rows copies the cache, so it waits until this share of them has finished.
-SHED_SHARE = 0.2
+FREE_TOKENS = 16  # a step with this many costs little more than a step with one
+CACHE_GROWTH = 4  # positions; attention reads the whole cache, so it is kept short
+SHED_SHARE = 0.3  # dropping rows copies the cache, so it waits until this share of them has finished
 
 
 def output_limit(source: Tokens) -> int:
     """The most tokens written for a source: room for any rewrite, and an end to a loop."""
     return 2 * len(source) + 8
+
+
+@dataclass
+class Line:
+    source: Tokens
+    tokens: list[int]  # the start token, and what has been written
+    limit: int
+    finished: bool = False
+
+    def unread(self, width: int) -> list[int]:
+        """The newest token, and a draft of those after it."""
+        if self.finished:
+            return []
+        return [self.tokens[-1], *self._draft(min(width - 1, self.limit - len(self.tokens)))]
+
+    def _draft(self, count: int) -> Tokens:
+        """The source from the latest token that was copied, as if each token since had replaced one."""
+        if count == 0:
+            return []
+        start = len(self.tokens)
+        for index in reversed(range(len(self.tokens))):
+            if places := [place for place, token in enumerate(self.source) if token == self.tokens[index]]:
+                start += min((place - index for place in places), key=abs)
+                break
+        return self.source[start : start + count]
+
+    def advance(self, read: Tokens, likeliest: Tokens, eos: int) -> None:
+        for token, successor in zip(read, likeliest, strict=False):
+            if self.finished or token != self.tokens[-1]:
+                return
+            if successor != eos:
+                self.tokens.append(successor)
+            self.finished = successor == eos or len(self.tokens) > self.limit
 
 
 class GreedyDecoder:
@@ -28,76 +68,66 @@ class GreedyDecoder:
         self, bart: BartForConditionalGeneration, hardware: Hardware, vocabulary: Sequence[int] | None = None
     ) -> None:
         self.hardware = hardware
-        self.model = hardware.frozen_copy(bart.model)
+        self.model = frozen_copy(bart.model, hardware)
         self.eos: int = self.model.config.eos_token_id
         self.table: Tensor = self.model.shared.weight
         self.bias = bart.get_buffer("final_logits_bias")[0].to(hardware.device, hardware.dtype)
-        self.vocabulary = torch.tensor(vocabulary or range(len(self.table)), device=hardware.device)
-        self.output_weight = self.table[self.vocabulary].to(hardware.dtype)
-        self.output_bias = self.bias[self.vocabulary]
+        self.known = set(vocabulary or range(len(self.table)))
+        self.vocabulary = torch.tensor(sorted(self.known), device=hardware.device)
+        self.output = FrozenLinear(self.table[self.vocabulary], self.bias[self.vocabulary], hardware)
 
     @torch.inference_mode()
     def __call__(self, sources: Sequence[Tokens], starts: Sequence[int]) -> list[list[int]]:
         """What the model writes for each source after its start token, without the end token."""
-        outputs: list[list[int]] = [[] for _ in sources]
+        room = self.model.config.max_position_embeddings
+        lines = [Line(source, [starts[i]], min(output_limit(source), room)) for i, source in enumerate(sources)]
         with self.hardware.autocast():
             for batch in by_length(sources, self.hardware.token_budget):
-                written = self._decode([sources[i] for i in batch], [starts[i] for i in batch])
-                for index, tokens in zip(batch, written, strict=True):
-                    outputs[index] = tokens[: tokens.index(self.eos)]
-        return outputs
+                self._finish([lines[index] for index in batch])
+        return [line.tokens[1:] for line in lines]
 
-    def _decode(self, sources: Sequence[Tokens], starts: Sequence[int]) -> list[list[int]]:
+    def _finish(self, lines: list[Line]) -> None:
         device, decoder = self.hardware.device, self.model.decoder
-        source = pack(sources, device)
+        source = pack([line.source for line in lines], device)
         encoded = transformer.encode(self.model.encoder, self.table[source.ids], source)
         memory = transformer.remember(decoder, encoded, source)
-        real, extras = source.real, self._extra_tokens(source)
+        real, extras = source.real, self._extra_tokens(lines)
+        past = [(keys[:, :, :0], values[:, :, :0]) for keys, values in memory]
 
-        lengths = [min(output_limit(tokens), self.model.config.max_position_embeddings) for tokens in sources]
-        longest, limits = max(lengths), torch.tensor(lengths, device=device)
-        cache = _empty_cache(memory, len(sources), longest)
-        written = torch.full((len(sources), longest + 1), self.eos, device=device)
-        rows = torch.arange(len(sources), device=device)
-        tokens = torch.tensor(starts, device=device)
-        writing = torch.ones_like(rows, dtype=torch.bool)
+        while writing := [row for row, line in enumerate(lines) if not line.finished]:
+            if len(writing) <= (1 - SHED_SHARE) * len(lines):
+                keep, lines = to_device(np.array(writing), device), [lines[row] for row in writing]
+                real, extras, memory, past = real[keep], extras[keep], _rows(memory, keep), _rows(past, keep)
+            unread = [line.unread(max(1, FREE_TOKENS // len(writing))) for line in lines]
+            grid, filled = pad(unread, self.eos)
+            # Filler also writes to the cache, but only where a later step writes again, or in a finished row.
+            positions = np.array([[len(line.tokens) - 1] for line in lines]) + np.arange(grid.shape[1])
+            if positions.max() >= past[0][0].shape[2]:
+                past = _lengthened(past, max(real.shape[1], int(positions.max()) + CACHE_GROWTH))
+            target = pack_grid(grid, filled, positions, device)
+            hidden = transformer.decode(decoder, self.table[target.ids], target, memory, real, past)
+            likeliest = target.to_grid(self._likeliest(hidden, target, extras)).tolist()
+            for row, line in enumerate(lines):
+                line.advance(unread[row], likeliest[row], self.eos)
 
-        for step in range(longest):
-            target = Packed(tokens, torch.full_like(tokens, step), None, writing[:, None])
-            past = [(keys[:, :, : step + 1], values[:, :, : step + 1]) for keys, values in cache]
-            hidden = transformer.decode(decoder, self.table[tokens], target, memory, real, past)
-            tokens = self._likeliest(hidden, extras).where(writing, self.eos)
-            written[rows, step] = tokens
-            writing = (tokens != self.eos) & (limits > step + 1)
-            keep = writing.nonzero()[:, 0]
-            if len(keep) == 0:
-                break
-            if len(keep) <= (1 - SHED_SHARE) * len(rows):
-                rows, tokens, writing, limits, real, extras = (
-                    x[keep] for x in (rows, tokens, writing, limits, real, extras)
-                )
-                memory = [(keys.index_select(0, keep), values.index_select(0, keep)) for keys, values in memory]
-                cache = _empty_cache(memory, len(keep), longest)
-                for new, old in zip(sum(cache, ()), sum(past, ()), strict=True):
-                    new[:, :, : step + 1] = old.index_select(0, keep)
-        return written.tolist()
-
-    def _extra_tokens(self, source: Packed) -> Tensor:
+    def _extra_tokens(self, lines: Sequence[Line]) -> Tensor:
         """[sentences, k]: each source's tokens from outside the vocabulary, padded with a token from inside it."""
-        ids = source.to_grid(source.ids[:, None])[:, :, 0]
-        outside = source.real & ~torch.isin(ids, self.vocabulary)
-        order = outside.argsort(dim=1, descending=True, stable=True)[:, : int(outside.sum(1).max())]
-        return ids.where(outside, self.vocabulary[0]).gather(1, order)
+        outside = [sorted(set(line.source) - self.known) for line in lines]
+        return to_device(pad(outside, next(iter(self.known)))[0], self.hardware.device)
 
-    def _likeliest(self, hidden: Tensor, extras: Tensor) -> Tensor:
-        best, row = functional.linear(hidden, self.output_weight, self.output_bias).max(1)
+    def _likeliest(self, hidden: Tensor, target: Packed, extras: Tensor) -> Tensor:
+        best, row = self.output(hidden).max(1)
         if extras.shape[1] == 0:
             return self.vocabulary[row]
-        best_extra, column = ((self.table[extras] @ hidden[:, :, None])[:, :, 0] + self.bias[extras]).max(1)
-        return torch.where(best_extra > best, extras.gather(1, column[:, None])[:, 0], self.vocabulary[row])
+        own = extras[target.rows]
+        best_extra, column = ((self.table[own] @ hidden[:, :, None])[:, :, 0] + self.bias[own]).max(1)
+        return torch.where(best_extra > best, own.gather(1, column[:, None])[:, 0], self.vocabulary[row])
 
 
-def _empty_cache(memory: Sequence[KeysValues], sentences: int, length: int) -> list[KeysValues]:
-    _, heads, _, width = memory[0][0].shape
-    shape = sentences, heads, length, width
-    return [(keys.new_empty(shape), values.new_empty(shape)) for keys, values in memory]
+def _rows(layers: Sequence[KeysValues], keep: Tensor) -> list[KeysValues]:
+    return [(keys.index_select(0, keep), values.index_select(0, keep)) for keys, values in layers]
+
+
+def _lengthened(layers: Sequence[KeysValues], length: int) -> list[KeysValues]:
+    more = 0, 0, 0, length - layers[0][0].shape[2]
+    return [(torch.constant_pad_nd(keys, more), torch.constant_pad_nd(values, more)) for keys, values in layers]

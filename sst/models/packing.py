@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -10,49 +11,105 @@ from torch import Tensor
 
 Tokens = Sequence[int]
 
-# CPU kernels are compiled for each shape, so token counts are rounded up to reuse them.
-ROUND_TO = 16
+
+class Rounding(NamedTuple):
+    """Kernels and CUDA graphs are made for one shape, so shapes are rounded up to reuse them."""
+
+    tokens: int = 16
+    length: int = 1
 
 
 @dataclass(frozen=True)
 class Packed:
     """N tokens that fill some of the cells of a [sentences, longest] grid.
 
-    A few padding cells may be packed too, as filler. Nothing attends to them.
+    If the grid has padding, the last few tokens are cells of it too. Nothing attends to this filler.
     """
 
     ids: Tensor  # [N]
     positions: Tensor  # [N]
-    cells: Tensor | None  # [N] flat indices into the grid, or None when the tokens fill it
+    cells: Tensor  # [N] flat indices into the grid
+    occupants: Tensor  # [sentences, longest] indices of tokens; an empty cell shows the last one
     real: Tensor  # [sentences, longest], False in padding
 
+    @property
+    def rows(self) -> Tensor:
+        """[N] each token's sentence"""
+        return self.cells // self.real.shape[1]
+
     def to_grid(self, x: Tensor) -> Tensor:
-        """[N, width] -> [sentences, longest, width]"""
-        if self.cells is not None:
-            x = x.new_zeros(self.real.numel(), x.shape[1]).index_copy_(0, self.cells, x)
-        return x.view(*self.real.shape, -1)
+        """[N, ...] -> [sentences, longest, ...], with arbitrary values in the padding"""
+        return x[self.occupants]
 
     def from_grid(self, grid: Tensor) -> Tensor:
-        """[sentences, longest, ...] -> [N, width]"""
-        x = grid.reshape(self.real.numel(), -1)
-        return x if self.cells is None else x.index_select(0, self.cells)
+        """[sentences, longest, ...] -> [N, ...]"""
+        return grid.flatten(0, 1)[self.cells]
 
 
-def pad(sentences: Sequence[Tokens], fill: int) -> tuple[np.ndarray, np.ndarray]:
+class Heads:
+    """Moves a batch between [N, width] and attention's [sentences, heads, longest, head width], in one copy."""
+
+    def __init__(self, batch: Packed, count: int) -> None:
+        sentences, longest = batch.real.shape
+        head = torch.arange(count, device=batch.ids.device)
+        self.shape = sentences, count, longest
+        self.spreading = (batch.occupants[:, None] * count + head[:, None]).flatten()
+        self.gathering = ((batch.rows[:, None] * count + head) * longest + batch.cells[:, None] % longest).flatten()
+
+    def split(self, x: Tensor) -> Tensor:
+        pieces = x.reshape(len(self.gathering), -1)
+        return _Rearranged.apply(pieces, self.spreading, self.gathering).unflatten(0, self.shape)
+
+    def merge(self, x: Tensor) -> Tensor:
+        pieces = _Rearranged.apply(x.flatten(0, 2), self.gathering, self.spreading)
+        return pieces.view(-1, self.shape[1] * x.shape[3])
+
+
+class _Rearranged(torch.autograd.Function):
+    """Picks rows, and picks their gradients back instead of summing them.
+
+    That is exact, because only filler is picked twice, and the gradient of filler and of padding is zero.
+    """
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, there: Tensor, back: Tensor) -> Tensor:
+        context.save_for_backward(back)
+        return x.index_select(0, there)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return gradient.index_select(0, *context.saved_tensors), None, None
+
+
+def pad(sentences: Sequence[Tokens], fill: int, multiple: int = 1) -> tuple[np.ndarray, np.ndarray]:
     """The [sentences, longest] grid of ids, and which of its cells are real."""
     lengths = np.array([len(sentence) for sentence in sentences])
-    real = np.arange(lengths.max()) < lengths[:, None]
+    real = np.arange(lengths.max() + -lengths.max() % multiple) < lengths[:, None]
     grid = np.full(real.shape, fill, dtype=np.int64)
     grid[real] = list(chain.from_iterable(sentences))
     return grid, real
 
 
-def pack(sentences: Sequence[Tokens], device: torch.device) -> Packed:
-    grid, real = pad(sentences, fill=sentences[0][0])
+def pack(sentences: Sequence[Tokens], device: torch.device, rounding: Rounding = Rounding()) -> Packed:  # noqa: B008
+    grid, real = pad(sentences, sentences[0][0], rounding.length)
+    return pack_grid(grid, real, np.indices(grid.shape)[1], device, rounding.tokens)
+
+
+def pack_grid(
+    grid: np.ndarray, real: np.ndarray, positions: np.ndarray, device: torch.device, multiple: int = Rounding().tokens
+) -> Packed:
     tokens = np.flatnonzero(real)
-    cells = np.concatenate([tokens, np.flatnonzero(~real)[: -len(tokens) % ROUND_TO]])
-    arrays = grid.ravel()[cells], cells % real.shape[1], cells, real
-    return Packed(*(torch.from_numpy(array).to(device, non_blocking=True) for array in arrays))
+    cells = np.concatenate([tokens, np.flatnonzero(~real)[: multiple - len(tokens) % multiple]])
+    occupants = np.full(real.shape, len(cells) - 1)
+    occupants.flat[cells] = np.arange(len(cells))
+    arrays = grid.flat[cells], positions.flat[cells], cells, occupants, real
+    return Packed(*(to_device(array, device) for array in arrays))
+
+
+def to_device(array: np.ndarray, device: torch.device) -> Tensor:
+    """A copy from pinned memory does not make the host wait for the GPU."""
+    tensor = torch.from_numpy(array)
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
 
 
 def by_length(sentences: Sequence[Tokens], token_budget: int) -> list[list[int]]:

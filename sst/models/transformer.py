@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from sst.models.dropout import dropout
-from sst.models.packing import Packed
+from sst.models.packing import Heads, Packed
 
 # transformers' stacks, layers and attention blocks, whose attributes torch types only as "tensor or module"
 Part = Any
@@ -18,16 +18,19 @@ KeysValues = tuple[Tensor, Tensor]  # each [sentences, heads, length, head width
 def encode(encoder: Part, embedded: Tensor, source: Packed) -> Tensor:
     """Token embeddings [N, width] -> hidden states [N, width]"""
     x = _add_positions(encoder, embedded, source)
-    visible = source.real[:, None, None, :]
+    heads = Heads(source, encoder.config.encoder_attention_heads)
+    mask = _mask(source.real[:, None], x)
     for layer in encoder.layers:
-        attended = _attend(layer.self_attn, x, source, _keys_values(layer.self_attn, x, source), visible)
+        read = _for_products(x)
+        attended = _attend(layer.self_attn, read, heads, _keys_values(layer.self_attn, read, heads), mask)
         x = _feed_forward(layer, _add_and_norm(layer, layer.self_attn_layer_norm, x, attended))
     return x
 
 
 def remember(decoder: Part, encoded: Tensor, source: Packed) -> list[KeysValues]:
     """What each decoder layer attends to in the source."""
-    return [_keys_values(layer.encoder_attn, encoded, source) for layer in decoder.layers]
+    read, heads = _for_products(encoded), Heads(source, decoder.config.decoder_attention_heads)
+    return [_keys_values(layer.encoder_attn, read, heads) for layer in decoder.layers]
 
 
 def decode(
@@ -40,50 +43,72 @@ def decode(
 ) -> Tensor:
     """Token embeddings [N, width] -> hidden states [N, width]
 
-    With a cache, `target` holds one token a sentence, which is written to the cache's last position.
+    With a cache, `target` holds only each sentence's newest tokens, which are written to it at their positions.
     """
     x = _add_positions(decoder, embedded, target)
-    length = target.real.shape[1]
-    causal = torch.ones(length, length, dtype=torch.bool, device=x.device).tril() if cache is None else None
+    heads = Heads(target, decoder.config.decoder_attention_heads)
+    earlier = torch.arange(cache[0][0].shape[2] if cache else target.real.shape[1], device=x.device)
+    causal = _mask(earlier <= target.to_grid(target.positions)[:, :, None], x)
+    source_mask = _mask(source_real[:, None], x)
+    slots = _slots(cache[0][0], target) if cache else None
     for index, layer in enumerate(decoder.layers):
-        own = _keys_values(layer.self_attn, x, target)
-        if cache is not None:
-            for past, new in zip(cache[index], own, strict=True):
-                past[:, :, -1:] = new
-            own = cache[index]
-        x = _add_and_norm(layer, layer.self_attn_layer_norm, x, _attend(layer.self_attn, x, target, own, causal))
-        attended = _attend(layer.encoder_attn, x, target, memory[index], source_real[:, None, None, :])
+        read, attention = _for_products(x), layer.self_attn
+        if cache:
+            keys, values = cache[index]
+            own = _store(keys, slots, attention.k_proj(read)), _store(values, slots, attention.v_proj(read))
+        else:
+            own = _keys_values(attention, read, heads)
+        x = _add_and_norm(layer, layer.self_attn_layer_norm, x, _attend(attention, read, heads, own, causal))
+        attended = _attend(layer.encoder_attn, x, heads, memory[index], source_mask)
         x = _feed_forward(layer, _add_and_norm(layer, layer.encoder_attn_layer_norm, x, attended))
     return x
 
 
+def _slots(past: Tensor, target: Packed) -> Tensor:
+    _, heads, length, _ = past.shape
+    head = torch.arange(heads, device=target.ids.device)
+    return ((target.rows[:, None] * heads + head) * length + target.positions[:, None]).flatten()
+
+
+def _store(past: Tensor, slots: Any, new: Tensor) -> Tensor:
+    past.flatten(0, 2).index_copy_(0, slots, new.view(len(slots), -1))
+    return past
+
+
 def _add_positions(stack: Part, embedded: Tensor, batch: Packed) -> Tensor:
-    positions = functional.embedding(batch.positions + stack.embed_positions.offset, stack.embed_positions.weight)
+    table = stack.embed_positions
+    # Only filler can lie past the table's end.
+    positions = functional.embedding((batch.positions + table.offset).clamp(max=len(table.weight) - 1), table.weight)
     x = stack.layernorm_embedding(embedded * stack.embed_tokens.embed_scale + positions)
     return dropout(x, stack.dropout, stack.training)
 
 
-def _heads(attention: Part, x: Tensor, batch: Packed) -> Tensor:
-    return batch.to_grid(x).unflatten(2, (attention.num_heads, -1)).transpose(1, 2)
+def _for_products(x: Tensor) -> Tensor:
+    """Autocast would cast it again for each product that reads it."""
+    kind = x.device.type
+    return x.to(torch.get_autocast_dtype(kind)) if torch.is_autocast_enabled(kind) else x
 
 
-def _keys_values(attention: Part, x: Tensor, batch: Packed) -> KeysValues:
-    return _heads(attention, attention.k_proj(x), batch), _heads(attention, attention.v_proj(x), batch)
+def _mask(visible: Tensor, like: Tensor) -> Tensor:
+    """[sentences, queries, keys] -> what to add to every head's scores"""
+    return _for_products(torch.where(visible[:, None], 0.0, -torch.inf).to(like.dtype))
 
 
-def _attend(attention: Part, x: Tensor, batch: Packed, keys_values: KeysValues, visible: Tensor | None) -> Tensor:
-    queries = _heads(attention, attention.q_proj(x), batch)
+def _keys_values(attention: Part, x: Tensor, heads: Heads) -> KeysValues:
+    return heads.split(attention.k_proj(x)), heads.split(attention.v_proj(x))
+
+
+def _attend(attention: Part, x: Tensor, heads: Heads, keys_values: KeysValues, mask: Tensor) -> Tensor:
+    queries = heads.split(attention.q_proj(x))
     keys, values = keys_values
     rate = attention.dropout if attention.training else 0.0
-    if queries.device.type == "cpu" and queries.requires_grad:
-        # At sentence lengths, the fused kernel's backward pass is ten times slower than this on a CPU.
-        scores = queries @ keys.transpose(2, 3) * attention.scaling
-        if visible is not None:
-            scores = scores + torch.where(visible, 0.0, -torch.inf).to(scores.dtype)
+    if queries.device.type == "cpu":
+        # At sentence lengths, the fused kernel takes three times as long as this on a CPU, and ten times backwards.
+        scores = torch.add(mask, queries @ keys.transpose(2, 3), alpha=attention.scaling)
         mixed = dropout(scores.softmax(-1), rate, attention.training) @ values
     else:
-        mixed = functional.scaled_dot_product_attention(queries, keys, values, visible, rate)
-    return attention.out_proj(batch.from_grid(mixed.transpose(1, 2)))
+        mixed = functional.scaled_dot_product_attention(queries, keys, values, mask, rate)
+    return attention.out_proj(heads.merge(mixed))
 
 
 def _feed_forward(layer: Part, x: Tensor) -> Tensor:

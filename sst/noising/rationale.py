@@ -15,6 +15,7 @@ from sst.data.corpus import Corpus, Split
 from sst.data.sampling import batch_indices
 from sst.errors import UserError
 from sst.hardware import Hardware
+from sst.models.packing import to_device
 from sst.models.rationale import RationaleModel
 from sst.noising import word_vectors as vector_sources
 from sst.noising.masks import Masks, number_words, word_ids
@@ -81,7 +82,7 @@ class Sentences:
     def batch(self, rows: np.ndarray) -> list[Tensor]:
         """Words, which of them are real, and labels."""
         cells, real = self.cells(rows)
-        return [torch.from_numpy(array).to(self.device) for array in (self.words[cells], real, self.labels[rows])]
+        return [to_device(array, self.device) for array in (self.words[cells], real, self.labels[rows])]
 
     def by_length(self) -> Iterator[np.ndarray]:
         order = self.lengths.argsort(kind="stable")

@@ -12,6 +12,7 @@ from sst import files
 from sst.data.corpus import Corpus
 from sst.data.sampling import balanced_sample, batch_indices
 from sst.models.classifier import HEAD, SentenceEncoder, make_head
+from sst.models.packing import to_device
 from sst.runtime import Work
 from sst.settings import ClassifierSettings
 from sst.training.loop import Task, train
@@ -62,4 +63,5 @@ class HeadTask(Task[int]):
         return {"accuracy": 100 * int((logits.argmax(1) == labels).sum()) / len(labels)}
 
     def _logits_and_labels(self, rows: list[int] | slice) -> tuple[Tensor, Tensor]:
-        return self.module(self.features[rows].to(self.device).float()), self.labels[rows].to(self.device)
+        features, labels = (to_device(array[rows].numpy(), self.device) for array in (self.features, self.labels))
+        return self.module(features.float()), labels

@@ -44,6 +44,10 @@ class Task(ABC, Generic[Example]):
         """What the losses are means over."""
         return len(examples)
 
+    def set_compiled(self, compiled: bool) -> None:
+        """For a task that torch.compile can speed up."""
+        return
+
     def finish_step(self, losses: Mapping[str, Tensor]) -> None:
         return None
 
@@ -81,6 +85,7 @@ class Trainer(Generic[Example]):
         self.saved_step, self.saved_at = 0, time.monotonic()
         self.best_weights: Mapping[str, Tensor] = {}
         self.loss_sum = torch.zeros((), device=device)  # since the last validation; reading it waits for the GPU
+        self._choose_compiled()
 
     def run(self) -> Record:
         self._resume()
@@ -108,6 +113,7 @@ class Trainer(Generic[Example]):
             self.state.micro_batches = min(2 * self.state.micro_batches, len(examples))
             log.warning("out of GPU memory: splitting each batch into %d", self.state.micro_batches)
             self.optimizer.zero_grad()
+            self._choose_compiled()
             torch.cuda.empty_cache()
         if self.schedule.clip:
             self.accelerator.clip_grad_norm_(self.trained.values(), self.schedule.clip)
@@ -117,6 +123,10 @@ class Trainer(Generic[Example]):
         self.task.finish_step(losses)
         self.loss_sum += losses["loss"]
         self.state.step += 1
+
+    def _choose_compiled(self) -> None:
+        """Replaying a CUDA graph overwrites its gradients, so micro-batches could not add theirs up."""
+        self.task.set_compiled(self.work.hardware.compiles and self.state.micro_batches == 1)
 
     def _backward(self, examples: Sequence[Example]) -> dict[str, Tensor] | None:
         """Accumulate the whole batch's gradient, or return None if smaller micro-batches are needed."""
@@ -197,5 +207,6 @@ class Trainer(Generic[Example]):
             if (scaler := state.pop("scaler")) and self.accelerator.scaler:
                 self.accelerator.scaler.load_state_dict(scaler)
             self.state = State(**state)
+            self._choose_compiled()
             log.info("%s: resuming from step %d", self.work.stage, self.state.step)
         self.saved_step, self.saved_at = self.state.step, time.monotonic()

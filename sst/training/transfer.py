@@ -111,6 +111,9 @@ class TransferTask(Task[Pair]):
     def losses(self, examples: Sequence[Pair]) -> dict[str, Tensor]:
         return {"loss": self.module(examples)}
 
+    def set_compiled(self, compiled: bool) -> None:
+        self.module.set_compiled(compiled)
+
     def weight(self, examples: Sequence[Pair]) -> int:
         return sum(len(pair.target) - 1 for pair in examples)
 

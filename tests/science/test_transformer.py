@@ -9,10 +9,14 @@ from hypothesis import strategies as st
 from tiny import make_bart
 from transformers import GenerationConfig
 
+from sst.data.corpus import DEMO, read_corpus
 from sst.hardware import Hardware
+from sst.models import decoding
 from sst.models.decoding import GreedyDecoder, output_limit
 from sst.models.dropout import dropout
+from sst.models.frozen import frozen_copy
 from sst.models.packing import by_length, pack, pad
+from sst.models.rewriter import Rewriter
 from sst.models.seq2seq import Pair, Seq2Seq
 
 HARDWARE = Hardware.detect("fp32")
@@ -87,6 +91,38 @@ def test_a_small_vocabulary_adds_only_the_sentences_own_tokens(bart, sources):
     together = GreedyDecoder(bart, HARDWARE, vocabulary)(sources, [5] * len(sources))
     for source, tokens in zip(sources, together, strict=True):
         assert [tokens] == GreedyDecoder(bart, HARDWARE, sorted({*vocabulary, *source}))([source], [5])
+
+
+def test_drafts_save_steps_and_change_no_output(finished, monkeypatch):
+    rewriter, test = Rewriter.load(finished / "model").freeze(HARDWARE), read_corpus(DEMO).test
+    steps = []
+    rewriter.decoder.output.register_forward_hook(lambda *_: steps.append(1))
+
+    def one_by_one():
+        steps.clear()
+        return [rewriter([test.texts[row]], [test.opposites[row]])[0] for row in range(0, 100, 4)], len(steps)
+
+    drafted, drafted_steps = one_by_one()
+    monkeypatch.setattr(decoding, "FREE_TOKENS", 1)
+    plain, plain_steps = one_by_one()
+    assert drafted == plain and drafted_steps < plain_steps
+
+
+def test_a_source_may_fill_the_position_table():
+    torch.manual_seed(0)
+    short = make_bart(max_position_embeddings=12, init_std=0.3).eval()
+    short.final_logits_bias[0, EOS] = -100
+    assert [len(row) for row in GreedyDecoder(short, HARDWARE)([[5] * 12, [6, 7], [8]], [3] * 3)] == [12, 12, 10]
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_a_frozen_copy_computes_what_the_model_did(bart, precision):
+    hardware, (ids, real) = Hardware.detect(precision), padded([[5, 6, 7, 8], [9, 10]])
+    encoder = copy.deepcopy(bart.model.encoder)
+    with torch.no_grad(), hardware.autocast():
+        expected, frozen = encoder(ids, real)[0], frozen_copy(encoder, hardware)
+        encoder.layers[0].fc1.weight.zero_()
+        torch.testing.assert_close(frozen(ids, real)[0], expected, atol=0.1 if precision == "bf16" else 1e-4, rtol=0)
 
 
 @given(st.lists(sentences(1), max_size=30), st.integers(12, 60))
