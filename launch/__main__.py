@@ -5,7 +5,6 @@ import pkgutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from sst.data import published
 from sst.errors import run_command
 
 
@@ -36,7 +35,7 @@ def parser() -> argparse.ArgumentParser:
         return sub
 
     prepare = command("prepare", "download data and models, then check the site, the sweep and the disk")
-    prepare.add_argument("--mirror", default=published.ADDRESS, metavar="URL", help="another address for the corpora")
+    prepare.add_argument("--mirror", metavar="URL", help="another address for the corpora")
     submit = command("submit", "queue the runs that are neither done nor alive")
     submit.add_argument("--retry", action="store_true", help="also continue failed and cancelled runs, on today's code")
     mode = submit.add_mutually_exclusive_group()

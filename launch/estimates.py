@@ -8,13 +8,14 @@ from pathlib import Path
 
 from sst.files import Record
 from sst.methods import stages_of
+from sst.methods.back_translation import DESIGNS
 from sst.methods.experiment import Experiment
 from sst.settings import Schedule
 
 BART_BASE_BYTES = 558_000_000
-KEPT_MODELS = 2  # the denoiser and the final model
 CHECKPOINT_MODELS = 3 * 4  # two checkpoints and one being written, of weights, best weights and Adam's two moments
 TEST_SENTENCES = 1000
+PRETRAINING_LENGTH = 2  # of a WMT sentence, over a review's
 
 
 @dataclass(frozen=True)
@@ -33,15 +34,24 @@ class Disk:
 
 
 def disk(unfinished: Iterable[Experiment], at_once: int | None, root: Path) -> Disk:
-    sizes = sorted((_model_bytes(experiment.settings.pretrained.bart) for experiment in unfinished), reverse=True)
-    kept = KEPT_MODELS * sum(sizes)
-    least, most = (kept + CHECKPOINT_MODELS * sum(sizes[:count]) for count in (1, at_once))
+    runs = sorted(((_model_bytes(experiment), experiment.method) for experiment in unfinished), reverse=True)
+    kept = sum(size * (2 if method == "bart" else 1) for size, method in runs)  # BART also keeps its denoiser
+    least, most = (kept + CHECKPOINT_MODELS * sum(size for size, _ in runs[:count]) for count in (1, at_once))
     existing = next(path for path in (root, *root.parents) if path.exists())
     return Disk(kept, least, most, shutil.disk_usage(existing).free)
 
 
-def _model_bytes(bart: str) -> int:
-    own = Path(bart).glob("*.safetensors") if Path(bart).is_absolute() else ()
+def _model_bytes(experiment: Experiment) -> int:
+    settings = experiment.settings
+    if experiment.method == "delete-only":
+        width, hidden = settings.delete_only.embedding, settings.delete_only.hidden
+        return 4 * (settings.delete_only.words + 10 * hidden) * (width + hidden)
+    if design := DESIGNS.get(experiment.method):
+        sizes = settings.transformer
+        stack = sizes.subwords + sizes.layers * (8 * sizes.width + 2 * sizes.feed_forward)
+        return 4 * sizes.width * stack * (design.encoders + design.decoders)
+    bart = Path(settings.pretrained.bart)
+    own = bart.glob("*.safetensors") if bart.is_absolute() else ()
     return sum(file.stat().st_size for file in own) or BART_BASE_BYTES
 
 
@@ -59,23 +69,32 @@ def device_hours(
 
 def _seconds(stage: str, experiment: Experiment, train: int, trial: Record, early: bool) -> float:
     settings, step, sentence = experiment.settings, trial["step_seconds"], trial["sentence_seconds"]
-    judged_transfer = sentence["decode"] + sentence["classify"]
+    translated = min(train, settings.translation.sentences or train)
 
     def steps(schedule: Schedule, size: int = train) -> int:
-        planned = schedule.steps or math.ceil(schedule.epochs * size / schedule.batch_size)
-        return (
-            min(planned, (schedule.patience + 1) * schedule.validate_every) if early and schedule.patience else planned
-        )
+        planned, soonest = schedule.total_steps(size), (schedule.patience + 1) * schedule.interval(size)
+        return min(planned, soonest) if early and schedule.patience else planned
 
-    if stage == "masks":
-        return 0 if experiment.noise == "saliency" else steps(settings.rationale) * step["rationale"]
-    if stage == "classifier":
-        size = min(train, settings.classifier.sentences or train)
-        return size * sentence["classify"] + steps(settings.classifier, size) * step["classifier"]
-    if stage in ("denoise", "self_train"):
-        schedule = settings.denoise if stage == "denoise" else settings.self_train
-        count = steps(schedule)
-        generated = min(train, count * schedule.batch_size) if stage == "self_train" else 0
-        validated = math.ceil(count / schedule.validate_every) * schedule.dev_sentences
-        return count * step["denoise"] + (generated + validated) * judged_transfer
-    return TEST_SENTENCES * sentence["decode" if stage == "outputs" else "score"]
+    match stage:
+        case "masks" if experiment.noise.startswith("rationale"):
+            return steps(settings.rationale) * step["rationale"]
+        case "classifier":
+            size = min(train, settings.classifier.sentences or train)
+            return size * sentence["classify"] + steps(settings.classifier, size) * step["classifier"]
+        case "denoise" | "self_train":
+            schedule = settings.denoise if stage == "denoise" else settings.self_train
+            count = steps(schedule)
+            generated = min(train, count * schedule.batch_size) if stage == "self_train" else 0
+            validated = math.ceil(count / schedule.interval(train)) * schedule.dev_sentences
+            return count * step["denoise"] + (generated + validated) * (sentence["decode"] + sentence["classify"])
+        case "delete_only":
+            return steps(settings.delete_only) * step["delete_only"]
+        case "translation" if "german" not in experiment.identities:
+            return translated * sentence.get("translate", 0)  # a trial with --only may have had no translator
+        case "pretrain":
+            return steps(settings.pretrain, settings.pretrain.pairs) * step["back_translate"] * PRETRAINING_LENGTH
+        case "back_translate":
+            return steps(settings.back_translate, translated) * step["back_translate"]
+        case "outputs" | "score":
+            return TEST_SENTENCES * sentence["decode" if stage == "outputs" else "score"]
+    return 0

@@ -1,7 +1,7 @@
 """Checking a sweep's data and models, and naming its runs after their content."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from launch.root import Manifest, Root, manifest_name, settings_digest, slug
@@ -10,8 +10,9 @@ from launch.sweep import Sweep
 from sst import files
 from sst.data import pretrained, published
 from sst.data.corpus import DEMO, read_corpus
+from sst.data.parallel import PRETRAINING_FILES, pretraining_digest, read_pretraining
 from sst.errors import UserError
-from sst.methods import stages_of
+from sst.methods import NEED_PARALLEL_TEXT, roles_of, stages_of
 from sst.methods.experiment import Experiment
 
 
@@ -19,6 +20,7 @@ from sst.methods.experiment import Experiment
 class Resolved:
     manifest: Manifest
     experiments: dict[Run, Experiment]
+    long_stages: dict[Run, set[str]] = field(default_factory=dict)  # their keys
     trial: bool = False  # whether its one run only checks the site
 
 
@@ -43,7 +45,11 @@ class Inputs:
                 facts[name] = self._dataset(name)
                 models = {role: self._identity(role, model) for role, model in settings.pretrained if model}
                 identities[name] = {"corpus": facts[name]["digest"], **models}
-        runs, experiments = [], {}
+                if facts[name]["german"]:
+                    identities[name]["german"] = facts[name]["digest"]
+                if any(cell.method in NEED_PARALLEL_TEXT for cell in sweep.cells):
+                    identities[name]["parallel"] = self._parallel(self.data / settings.pretrain.corpus)
+        runs, experiments, long_stages = [], {}, {}
         for cell in sweep.cells:
             name = "-".join(slug(str(part)) for part in cell)
             if cell.dataset not in facts:
@@ -52,18 +58,21 @@ class Inputs:
             experiment = Experiment(
                 **cell._asdict(), settings=sweep.settings[cell.dataset], identities=identities[cell.dataset]
             )
-            keys = [stage.key for stage in stages_of(experiment)]
+            stages = stages_of(experiment)
+            keys = [stage.key for stage in stages]
             runs.append(self.root.run(cell, f"{name}-{files.digest([cell, keys])[:10]}"))
-            experiments[runs[-1]] = experiment
-        return Resolved(
-            Manifest(manifest_name(sweep), sweep.title, runs, facts, settings_digest(sweep), []), experiments
-        )
+            experiments[runs[-1]], long_stages[runs[-1]] = experiment, {stage.key for stage in stages if stage.long}
+        manifest = Manifest(manifest_name(sweep), sweep.title, runs, facts, settings_digest(sweep), [])
+        return Resolved(manifest, experiments, long_stages)
 
     def sources(self, experiment: Experiment) -> dict[str, str]:
         """Where a job finds its inputs without a network. Models that the hub's cache lacks are downloaded."""
         paths = {"corpus": dataset_folder(self.data, experiment.dataset)}
+        needed = roles_of(experiment)
+        if "parallel" in needed:
+            paths["parallel"] = self.data / experiment.settings.pretrain.corpus
         for role, name in experiment.settings.pretrained:
-            if name:
+            if role in needed:
                 if (role, name) not in self.fetched:
                     self.fetched[role, name] = pretrained.fetch(name).absolute()
                     pretrained.check(role, self.fetched[role, name])
@@ -83,9 +92,21 @@ class Inputs:
 
         def learn() -> files.Record:
             corpus = read_corpus(folder)
-            return {"digest": corpus.digest(), "train": len(corpus.train), "origin": published.origin(folder)}
+            facts = {"digest": corpus.digest(), "train": len(corpus.train), "german": bool(corpus.train.german)}
+            return facts | {"origin": published.origin(folder)}
 
         return self._cached(folder, learn)
+
+    def _parallel(self, folder: Path) -> str:
+        if not all((folder / name).is_file() for name in PRETRAINING_FILES):
+            raise UserError(
+                f"pretraining needs train.en and train.de in {folder}, with a sentence and its translation on the same "
+                "line of each; the paper's are WMT14's, from https://nlp.stanford.edu/projects/nmt/"
+            )
+        facts = self._cached(
+            folder, lambda: {"pairs": len(read_pretraining(folder)), "digest": pretraining_digest(folder)}
+        )
+        return facts["digest"]
 
     def _identity(self, role: str, name: str) -> str:
         if not pretrained.is_path(name):

@@ -33,7 +33,9 @@ def manifest_name(sweep: Sweep) -> str:
 
 
 def settings_digest(sweep: Sweep) -> str:
-    return files.digest([sweep.cells, {name: values.model_dump() for name, values in sweep.settings.items()}])
+    return files.digest(
+        [sweep.cells, {name: values.model_dump(exclude_defaults=True) for name, values in sweep.settings.items()}]
+    )
 
 
 class Root:

@@ -55,8 +55,12 @@ class Submitter:
             queue = found.queues.get(self.site.scheduler, [])
             counted = [j for j in queue if j.name.startswith(JOB_PREFIX) or self.site.queue in (None, j.queue)]
             room -= len(counted) + sum(each.state == "submitting" for each in found.standings)
-        actions = plan(found.standings, room, self.site.successors * self.scheduler.chains, retry)
+        actions = plan(found.standings, room, self.site.successors * self.scheduler.chains, retry, self._lacking())
         return Outcome(found, actions, found.faults.get(self.site.scheduler, ""))
+
+    def _lacking(self) -> dict[Run, set[str]]:
+        built = set(os.listdir(self.root.stages)) if self.root.stages.is_dir() else set()
+        return {run: self.resolved.long_stages.get(run, set()) - built for run in self.runs}
 
     def disk(self, outcome: Outcome) -> estimates.Disk:
         unfinished = [self.resolved.experiments[each.run] for each in outcome.survey.standings if each.state != "done"]
@@ -110,7 +114,7 @@ class Submitter:
         return count
 
     def _queue(self, run: Run, last: Sequence[Attempt], after: str | None) -> Attempt | None:
-        request, experiment = run.request(), self.resolved.experiments[run]
+        request = run.request()
         if not request or request.cancelled:
             return None
         # The name holds a token, by which the job is found in the queue even if its id is never recorded.
@@ -126,7 +130,7 @@ class Submitter:
             "checkpoint_seconds": 60 * self.site.checkpoint_minutes,
             "working_seconds": 60 * (self.site.walltime_minutes or 0) - self.site.margin_seconds,
             "needs_gpu": self.site.scheduler != "local" and self.site.gpus > 0,
-            "sources": self.inputs.sources(experiment),
+            "sources": self.inputs.sources(self.resolved.experiments[run]),
             "trial": self.resolved.trial,
         }
         if not (attempt := run.claim(last[0].number + 1 if last else 1, claim)):

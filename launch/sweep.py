@@ -12,6 +12,7 @@ from pydantic import Field
 
 from launch import config
 from sst.errors import UserError, unknown
+from sst.methods import NO_NOISE, WITHOUT_NOISE
 from sst.settings import Section, Seed, Settings, parse
 
 MAX_RUNS = 10_000
@@ -32,7 +33,7 @@ class Cell(NamedTuple):
 class Axes(Section):
     method: Names = ["bart"]
     dataset: Names
-    noise: Names
+    noise: Names = [NO_NOISE]
     seed: Annotated[list[Seed], Field(min_length=1)] = [1, 2, 3]
 
 
@@ -90,7 +91,11 @@ def _expand(values: dict[str, Any], changes: dict[str, Any], folder: Path) -> tu
             result = config.merged(result, layer.get("datasets", {}).get(dataset, {}))
         return parse(Settings, result)
 
-    cells = [Cell(*cell) for cell in product(axes.method, axes.dataset, axes.noise, axes.seed)]
+    cells = [
+        Cell(method, *rest)
+        for method in axes.method
+        for rest in product(axes.dataset, [NO_NOISE] if method in WITHOUT_NOISE else axes.noise, axes.seed)
+    ]
     return cells, {dataset: settings_for(dataset) for dataset in axes.dataset}
 
 

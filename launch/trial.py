@@ -1,5 +1,6 @@
 """`--trial`: one short job that stands in for a sweep."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from launch.estimates import device_hours
@@ -8,6 +9,7 @@ from launch.root import Root
 from launch.runs import Run
 from launch.site import Site
 from sst import files
+from sst.methods import roles_of
 
 SUFFIX = ".trial"
 WALLTIME_MINUTES = 20
@@ -19,8 +21,9 @@ def trial_site(site: Site) -> Site:
     return site.model_copy(update={"walltime_minutes": walltime, "successors": 0})
 
 
-def trial_of(root: Root, resolved: Resolved, run: Run, site: Site) -> Resolved:
-    """It is named after the site too, so a changed site gets a new trial."""
+def trial_of(root: Root, resolved: Resolved, runs: Sequence[Run], site: Site) -> Resolved:
+    """It stands in for the run with the most inputs. Its name covers the site, so a changed site gets a new trial."""
+    run = max(runs, key=lambda each: len(roles_of(resolved.experiments[each])))
     stand_in = root.run(run.cell, f"trial-{files.digest([run.folder.name, site.model_dump()])[:10]}")
     manifest = resolved.manifest
     manifest = replace(manifest, name=manifest.name + SUFFIX, title=f"{manifest.title} (trial)", runs=[stand_in])
@@ -37,7 +40,7 @@ def report(run: Run, sweep: Resolved) -> str:
             "  Resuming works: loss {resumed:.4f} after an interruption, {unbroken:.4f} without.".format(
                 **result["loss"]
             ),
-            f"  A training step takes {result['step_seconds']['denoise']:.3f} s, "
+            f"  A training step of BART takes {result['step_seconds']['denoise']:.3f} s, "
             f"and it decodes {1 / result['sentence_seconds']['decode']:.0f} sentences/s.",
             f"  The sweep's {len(sweep.experiments)} runs need about {least:.1f} device hours if each stops at its "
             f"first chance, and {most:.1f} if none stops early.",

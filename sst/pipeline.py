@@ -11,6 +11,7 @@ from pathlib import Path
 
 from sst import __version__, files
 from sst.data.corpus import read_corpus
+from sst.data.parallel import pretraining_digest
 from sst.errors import UserError
 from sst.hardware import Hardware, keep_freed_memory
 from sst.methods import stages_of
@@ -61,6 +62,8 @@ class Pipeline:
         shutil.rmtree(work.out, ignore_errors=True)
         work.out.mkdir(parents=True)
         inputs = {name: self.corpus if name == "corpus" else self.sources[name] for name in stage.sources}
+        if "parallel" in inputs and pretraining_digest(self.sources["parallel"]) != stage.sources["parallel"]:
+            raise UserError(f"{self.sources['parallel']} has changed since this run was submitted: submit again")
         inputs |= {needed.name: self.store / needed.key for needed in stage.needs}
 
         sittings = files.record_if_any(home / "sittings.json").get("sittings", [])

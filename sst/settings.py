@@ -1,9 +1,10 @@
-"""Everything that can change a result. The defaults are the dissertation's; docs/sweeps.md explains each."""
+"""Everything that can change a result. The defaults are the papers'; docs/sweeps.md explains each."""
 
+import math
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from sst.errors import UserError, unknown
 
@@ -25,6 +26,8 @@ class Pretrained(Section):
     bart: str = "facebook/bart-base"
     judge: str = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
     language_model: str = "openai-community/gpt2"
+    similarity: str = "sentence-transformers/bert-base-nli-mean-tokens"
+    translator: str = "google-t5/t5-small"
     word_vectors: str | None = None  # a GloVe text file; without one, they come from BART's embeddings
 
 
@@ -42,13 +45,19 @@ class Schedule(Section):
     warmup_steps: Whole = 0
     decay: Literal["none", "linear"] = "none"
     clip: Positive | None = None
-    validate_every: Count = 250
+    validate_every: Count | None = 250  # None is once an epoch
     patience: Whole = 0  # validations without a gain before stopping; 0 never stops early
+
+    def total_steps(self, examples: int) -> int:
+        return self.steps or math.ceil(self.epochs * examples / self.batch_size)
+
+    def interval(self, examples: int) -> int:
+        return self.validate_every or math.ceil(examples / self.batch_size)
 
 
 class ClassifierSettings(Schedule):
     epochs: Positive = 2.0
-    validate_every: Count = 1000
+    validate_every: Count | None = 1000
     hidden: Count = 256
     sentences: Count | None = None  # train on a sample of this size
     seed: Seed = 0
@@ -63,7 +72,7 @@ class SaliencySettings(Section):
 class RationaleSettings(Schedule):
     batch_size: Count = 128
     learning_rate: Positive = 2e-4
-    validate_every: Count = 1000
+    validate_every: Count | None = 1000
     hidden: Count = 150
     dropout: Share = 0.5
     multiplier: Positive = 1e-4
@@ -84,6 +93,73 @@ class SelfTrainSchedule(TransferSchedule):
     chunk: Count = 4096  # sentences of the parallel corpus that are generated at a time
 
 
+class PolaritySettings(Section):
+    seed: Seed = 0
+
+
+class DeleteOnlySettings(Schedule):
+    epochs: Positive = 70.0
+    batch_size: Count = 256
+    learning_rate: Positive = 2e-4
+    clip: Positive | None = 3.0
+    validate_every: Count | None = None
+    words: Count = 16000
+    embedding: Count = 128
+    hidden: Annotated[int, Field(ge=2)] = 512
+    dropout: Share = 0.2
+    dev_sentences: Count = 4000
+
+
+class TranslationSettings(Section):
+    sentences: Count | None = None  # train on a sample of this size
+    dev_sentences: Count = 2000
+    prefix: str | None = None  # before each sentence; by default, what the model's configuration has for German
+    source_language: Word | None = None  # for a multilingual model, with the token that makes it write German
+    first_token: Word | None = None
+
+
+class TransformerSettings(Section):
+    layers: Count = 4
+    heads: Count = 8
+    width: Count = 512
+    feed_forward: Count = 512
+    dropout: Share = 0.1
+    subwords: Annotated[int, Field(ge=300)] = 30000
+
+    @model_validator(mode="after")
+    def _heads_share_the_width(self) -> Self:
+        if self.width % self.heads:
+            raise UserError(f"transformer.width = {self.width} is no multiple of transformer.heads = {self.heads}")
+        return self
+
+
+class TranslationSchedule(Schedule):
+    epochs: Positive = 50.0
+    learning_rate: Positive = 1e-4
+    clip: Positive | None = 1.0
+    validate_every: Count | None = None
+    patience: Whole = 5
+
+
+class PretrainSchedule(TranslationSchedule):
+    corpus: str = "wmt-en-de"  # a folder among the datasets
+    pairs: Annotated[int, Field(ge=2)] = 1_000_000
+    seed: Seed = 0
+
+
+class BackTranslationSchedule(TranslationSchedule):
+    style_weight: Annotated[float, Field(ge=0)] = 1.0
+
+
+class Design(Section):
+    """What tells the second paper's systems apart. The method chooses it."""
+
+    encoders: Literal[1, 2] = 1  # two are one for each label
+    decoders: Literal[1, 2] = 1
+    style_token: bool = False
+    style_loss: bool = False  # with a style embedding
+
+
 class Settings(Section):
     precision: Literal["auto", "bf16", "fp16", "fp32"] = "auto"
     compile: bool = False  # like the hardware, it is recorded with a result but is no part of its name
@@ -94,6 +170,12 @@ class Settings(Section):
     rationale: RationaleSettings = RationaleSettings()
     denoise: TransferSchedule = TransferSchedule()
     self_train: SelfTrainSchedule = SelfTrainSchedule()
+    polarity: PolaritySettings = PolaritySettings()
+    delete_only: DeleteOnlySettings = DeleteOnlySettings()
+    translation: TranslationSettings = TranslationSettings()
+    transformer: TransformerSettings = TransformerSettings()
+    pretrain: PretrainSchedule = PretrainSchedule()
+    back_translate: BackTranslationSchedule = BackTranslationSchedule()
 
 
 S = TypeVar("S", bound=Section)

@@ -24,6 +24,7 @@ class Stage:
     needs: tuple["Stage", ...] = ()
     precision: str | None = None  # the setting, for a stage that computes with torch
     shared: bool = False  # whether runs with other seeds use the same result
+    long: bool = False  # whether other runs should wait for it, instead of each building its own
 
     @cached_property
     def recipe(self) -> dict[str, Any]:

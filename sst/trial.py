@@ -11,7 +11,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from sst import files
-from sst.data.corpus import read_corpus
+from sst.data import translation
+from sst.data.corpus import Corpus, read_corpus
 from sst.data.sampling import balanced_sample
 from sst.evaluation.scorer import Scorer
 from sst.hardware import Hardware, keep_freed_memory
@@ -19,10 +20,13 @@ from sst.methods.experiment import Experiment
 from sst.models.classifier import Classifier
 from sst.models.rewriter import Rewriter
 from sst.noising import rationale, saliency
+from sst.noising.levels import Noise
 from sst.runtime import Interrupted, Supervisor, Work
-from sst.training import classifier
+from sst.settings import BackTranslationSchedule, Design, Settings, TranslationSettings
+from sst.training import back_translation, classifier, delete_only, vocabulary
 from sst.training.transfer import build_denoiser
 
+TIMED = ("classifier", "rationale", "denoise", "delete_only", "back_translate")
 STEPS = 20
 SENTENCES = 512
 RESUME_TOLERANCE = 0.02  # of the loss; a GPU adds numbers in no fixed order
@@ -73,6 +77,9 @@ def trial(experiment: Experiment, sources: Mapping[str, Path], folder: Path, sup
     lenient = settings.rationale.model_copy(update=short | {"tolerance": 100})
     rationale.build(work("rationale"), small, lenient, 30, bart, sources.get("word_vectors"))
     classifier.build(work("classifier"), small, bart, settings.classifier.model_copy(update=short))
+    lstm = settings.delete_only.model_copy(update=short | {"dev_sentences": 16})
+    delete_only.build(work("delete_only"), corpus, home / "masks/out", lstm, experiment.seed)
+    _back_translate(work, corpus, settings, settings.back_translate.model_copy(update=short))
     unbroken = denoise("denoise")
     with contextlib.suppress(Interrupted):
         denoise("resume", STEPS // 2)
@@ -82,20 +89,37 @@ def trial(experiment: Experiment, sources: Mapping[str, Path], folder: Path, sup
 
     rewriter = Rewriter.load(home / "denoise/out/model").freeze(hardware)
     critic = Classifier(bart, home / "classifier/out", hardware)
-    scorer = Scorer(sources["judge"], sources["language_model"], hardware.device)
+    scorer = Scorer(sources["judge"], sources["language_model"], sources["similarity"], hardware.device)
     tasks: dict[str, Callable[[], object]] = {
         "decode": lambda: rewriter(dev.texts, dev.opposites),
         "classify": lambda: critic.accuracy(dev.texts, dev.labels),
         "score": lambda: scorer(dev.texts, dev, None),
     }
+    if "translator" in sources:
+        translator = translation.Translator(sources["translator"], settings.translation, hardware)
+        tasks["translate"] = lambda: translator(dev.texts)
     result = {
         "hardware": hardware.describe(),
         "loss": {"unbroken": unbroken, "resumed": resumed},
-        "step_seconds": {name: watches[name].step_seconds() for name in ("classifier", "rationale", "denoise")},
+        "step_seconds": {name: watches[name].step_seconds() for name in TIMED},
         "sentence_seconds": {name: _seconds(task) / len(dev) for name, task in tasks.items()},
     }
     shutil.rmtree(home)
     files.write_record(folder / "metrics.json", result)
+
+
+def _back_translate(
+    work: Callable[[str], Work], corpus: Corpus, settings: Settings, schedule: BackTranslationSchedule
+) -> None:
+    """The English stands in for German."""
+    train, dev, test = (replace(split, german=split.texts) for split in corpus.splits().values())
+    corpus, german, subwords = Corpus(train, dev, test, None), work("translation"), work("subwords")
+    translation.build(german, corpus, TranslationSettings(dev_sentences=16))
+    vocabulary.build_subwords(subwords, corpus, german.out, settings.transformer.subwords)
+    needs = corpus, german.out, subwords.out
+    back_translation.build(
+        work("back_translate"), *needs, Design(decoders=2), Noise(), settings.transformer, schedule, 0
+    )
 
 
 def _seconds(task: Callable[[], object]) -> float:

@@ -9,6 +9,7 @@ from transformers import (
     BartForConditionalGeneration,
     DistilBertConfig,
     DistilBertForSequenceClassification,
+    DistilBertModel,
     GPT2Config,
     GPT2LMHeadModel,
     PreTrainedTokenizerFast,
@@ -16,6 +17,7 @@ from transformers import (
 
 from launch.config import merged
 from sst.data.corpus import DEMO, read_corpus
+from sst.data.parallel import pretraining_digest
 from sst.methods.experiment import Experiment
 from sst.pipeline import Pipeline
 from sst.runtime import Supervisor
@@ -29,6 +31,11 @@ SETTINGS = {
     "rationale": {"steps": 20, "hidden": 8, "batch_size": 16, "validate_every": 10, "tolerance": 100.0},
     "denoise": {"steps": 60, "batch_size": 16, "learning_rate": 1e-2, "validate_every": 30, "dev_sentences": 16},
     "self_train": {"steps": 20, "batch_size": 16, "learning_rate": 1e-3, "validate_every": 5, "chunk": 64},
+    "delete_only": {"steps": 20, "batch_size": 16, "learning_rate": 1e-2, "embedding": 16, "hidden": 32},
+    "translation": {"sentences": 64, "dev_sentences": 16},
+    "transformer": {"layers": 1, "heads": 2, "width": 32, "feed_forward": 48, "subwords": 900},
+    "pretrain": {"steps": 10, "batch_size": 16, "learning_rate": 1e-2},
+    "back_translate": {"steps": 10, "batch_size": 16, "learning_rate": 1e-2},
 }
 
 
@@ -54,6 +61,7 @@ def write_models(folder):
         "judge": DistilBertForSequenceClassification(
             DistilBertConfig(vocab_size=size, dim=16, n_layers=1, n_heads=2, hidden_dim=16, id2label=labels)
         ),
+        "similarity": DistilBertModel(DistilBertConfig(vocab_size=size, dim=16, n_layers=1, n_heads=2, hidden_dim=16)),
         "language_model": GPT2LMHeadModel(
             GPT2Config(vocab_size=size, n_embd=16, n_layer=1, n_head=2, bos_token_id=0, eos_token_id=2)
         ),
@@ -61,14 +69,20 @@ def write_models(folder):
     for role, model in made.items():
         model.save_pretrained(folder / role)
         tokenizer.save_pretrained(folder / role)
-    return {role: folder / role for role in made}
+    return {role: folder / role for role in made} | {"translator": folder / "bart"}
 
 
-def pipeline(models, root, name="run", noise="rationale-20", seed=1, supervisor=None, **changes):
-    identities = {"corpus": read_corpus(DEMO).digest(), **{role: role for role in models}}
+def pipeline(sources, root, name="run", noise="rationale-20", seed=1, supervisor=None, method="bart", **changes):
+    sources = {"corpus": DEMO} | sources
+    corpus = read_corpus(sources["corpus"])
+    identities = {role: role for role in [*sources, *["german"] * bool(corpus.train.german)]} | {
+        "corpus": corpus.digest()
+    }
+    if "parallel" in sources:
+        identities["parallel"] = pretraining_digest(sources["parallel"])
     settings = parse(Settings, merged(SETTINGS, changes))
-    run = Experiment(method="bart", dataset="demo", noise=noise, seed=seed, settings=settings, identities=identities)
-    return Pipeline(run, {"corpus": DEMO, **models}, root / "stages", root / name, supervisor or Supervisor())
+    run = Experiment(method=method, dataset="demo", noise=noise, seed=seed, settings=settings, identities=identities)
+    return Pipeline(run, sources, root / "stages", root / name, supervisor or Supervisor())
 
 
 def toml(values, prefix=""):

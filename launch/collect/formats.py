@@ -52,7 +52,7 @@ def latex(table: Table) -> str:
         r"  \centering",
         rf"  \caption[{escape(table.title)}]{{{escape(table.title)}. {escape(table.caption)}}}",
         r"  \begin{adjustbox}{max width=\linewidth}",
-        rf"    \begin{{tabular}}{{l{'r' * (len(table.headings) - 1)}}}",
+        rf"    \begin{{tabular}}{{{'l' * table.names}{'r' * (len(table.headings) - table.names)}}}",
         r"      \toprule",
         line([escape(heading) for heading in table.headings]),
         r"      \midrule",
@@ -80,5 +80,6 @@ def _cells(table: Table, escape: Callable[[str], str], bold: str) -> list[list[s
 
 
 def _grid(table: Table, escape: Callable[[str], str], bold: str, style: str) -> str:
-    alignment = ["left"] + ["right"] * (len(table.headings) - 1)
-    return tabulate(_cells(table, escape, bold), table.headings, style, disable_numparse=True, colalign=alignment)
+    alignment = ["left"] * table.names + ["right"] * (len(table.headings) - table.names)
+    headings = [escape(heading) for heading in table.headings]
+    return tabulate(_cells(table, escape, bold), headings, style, disable_numparse=True, colalign=alignment)

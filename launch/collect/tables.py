@@ -1,16 +1,15 @@
-"""The dissertation's tables: masking rates (4.2, 4.3), dev accuracy (4.4, 4.5) and test scores (5.1, 5.2)."""
+"""The papers' tables. docs/scoring.md says which is which."""
 
 import statistics
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from launch.collect.results import Result
-from launch.root import Manifest
+from launch.collect import captions
+from launch.collect.results import Comparison, System
+from sst.methods import NO_NOISE
 
 MISSING = "missing"
-
-Levels = Mapping[str, Sequence[Result]]  # a noising level's runs, one for each seed
 
 
 class Entry(NamedTuple):
@@ -22,6 +21,7 @@ class Column(NamedTuple):
     heading: str
     figure: str
     best: Callable[[Sequence[float]], float] | None = None
+    decimals: int = 1
 
 
 @dataclass(frozen=True)
@@ -30,110 +30,111 @@ class Table:
     headings: list[str]
     rows: list[list[Entry]]
     caption: str
+    names: int = 1  # columns of text, before those of figures
 
 
 DEV = [Column("Denoiser", "denoise_accuracy"), Column("Self-trained", "self_train_accuracy")]
-DEV_NOTE = (
-    "Percentage of dev transfers that the pipeline's classifier accepts, at the best step. "
-    "The denoiser reads masked sentences, and the self-trained model whole ones."
-)
-TEST = [
-    Column("Classifier acc.", "classifier_accuracy", max),
-    Column("Raw BLEU", "raw_bleu", max),
-    Column("Judge acc.", "accuracy", max),
-    Column("BLEU", "bleu", max),
-    Column("Self-BLEU", "self_bleu"),
-    Column("Perplexity", "perplexity", min),
+DISSERTATION = [Column("Classifier acc.", "classifier_accuracy", max), Column("Raw BLEU", "raw_bleu", max)]
+ACCURACY, SELF_BLEU = Column("Judge acc.", "accuracy", max), Column("Self-BLEU", "self_bleu")
+TEST = [*DISSERTATION, ACCURACY, Column("BLEU", "bleu", max), SELF_BLEU, Column("Perplexity", "perplexity", min)]
+CONTENT = [
+    ACCURACY,
+    Column("Sim", "sim", decimals=3),
+    Column("MaskSim", "mask_sim", decimals=3),
+    SELF_BLEU,
+    Column("MaskBLEU", "mask_bleu"),
+    Column("LM score", "lm_score"),
+    Column("LM/token", "lm_score_per_token", decimals=2),
+    Column("Length", "length"),
+    Column("Combined", "combined", max),
 ]
 
 
-def tables_of(manifest: Manifest, results: Sequence[Result]) -> list[Table]:
-    groups: dict[tuple[str, str], dict[str, list[Result]]] = {}
-    for result in results:
-        cell = result.run.cell
-        groups.setdefault((cell.dataset, cell.method), {}).setdefault(cell.noise, []).append(result)
-    tables = []
-    for (dataset, method), levels in groups.items():
-        subject = f"{method} on {dataset} (sweep {manifest.title})"
-        data = _data_note(manifest.datasets.get(dataset, {}))
-        done = [result for runs in levels.values() for result in runs if result.metrics]
-        spread = _spread_note(levels)
-        dev = f"{DEV_NOTE} {spread} {data}"
-        tables += [
-            _masking(f"Masking rates: {subject}", levels, data),
-            _over_seeds(f"Dev accuracy: {subject}", DEV, levels, dev),
-            _over_seeds(f"Test scores: {subject}", TEST, levels, " ".join([spread, *_scoring_notes(done), data])),
-        ]
-    return tables
+def tables_of(comparison: Comparison) -> list[Table]:
+    bart = replace(comparison, systems=[system for system in comparison.systems if system.method == "bart"])
+    tables = [
+        _masking(comparison),
+        _over_seeds("Dev accuracy", DEV, bart, captions.dev(bart)),
+        _over_seeds("Test scores", TEST, comparison, captions.test(comparison)),
+        _side_by_side(comparison),
+        _over_seeds("Content and fluency", CONTENT, comparison, captions.content(comparison)),
+    ]
+    return [table for table in tables if table.rows]
 
 
-def _masking(title: str, levels: Levels, data: str) -> Table:
+def _title(kind: str, comparison: Comparison) -> str:
+    names = list(dict.fromkeys(system.name for system in comparison.systems))
+    subject = f"{names[0]} on {comparison.dataset}" if len(names) == 1 else comparison.dataset
+    return f"{kind}: {subject} (sweep {', '.join(comparison.sweeps)})"
+
+
+def _named_rows(comparison: Comparison) -> tuple[list[str], list[list[Entry]]]:
+    """The method gets a column only if there are several."""
+    first = int(len({system.name for system in comparison.systems}) <= 1)
+    rows = [[Entry(system.name), Entry(system.noise)][first:] for system in comparison.systems]
+    return ["Method", "Noising"][first:], rows
+
+
+def _masking(comparison: Comparison) -> Table:
     """Every seed of a level uses the same masks."""
-    rows = []
-    for level, runs in levels.items():
-        figures = next((run.figures for run in runs if run.metrics), None)
-        values = [_number(figures[name]) if figures else MISSING for name in ("masked_mean", "masked_std")]
-        rows.append([Entry(text) for text in (level, *values)])
-    caption = f"Percentage of a sentence's words that are masked, over the training sentences. {data}"
-    return Table(title, ["Noising", "Mean", "Standard deviation"], rows, caption)
-
-
-def _over_seeds(title: str, columns: Sequence[Column], levels: Levels, caption: str) -> Table:
-    entries = [_column(column, levels) for column in columns]
-    rows = [
-        [Entry(level), Entry(_seeds(runs)), *(column[level] for column in entries)] for level, runs in levels.items()
-    ]
-    return Table(title, ["Noising", "Seeds", *(column.heading for column in columns)], rows, caption)
-
-
-def _column(column: Column, levels: Levels) -> dict[str, Entry]:
-    """A level gets a mean only when it has every seed, and one is best only when every level has a mean."""
-    texts, means = {}, {}
-    for level, runs in levels.items():
-        finished = [run.figures[column.figure] for run in runs if run.metrics]
-        values = [value for value in finished if value is not None]
-        if len(values) == len(runs):
-            means[level] = round(statistics.mean(values), 1)
-            texts[level] = _number(means[level]) + (f" ± {statistics.stdev(values):.1f}" if len(values) > 1 else "")
-        else:
-            texts[level] = ", ".join(map(_number, finished if values else finished[:1])) or MISSING
-    best = column.best([*means.values()]) if column.best and len(means) == len(levels) > 1 else None
-    return {level: Entry(text, best is not None and means[level] == best) for level, text in texts.items()}
-
-
-def _seeds(runs: Sequence[Result]) -> str:
-    absent = [str(result.run.cell.seed) for result in runs if not result.metrics]
-    return f"{len(runs) - len(absent)} of {len(runs)}" + (f" ({MISSING}: {', '.join(absent)})" if absent else "")
-
-
-def _number(value: float | None) -> str:
-    return "n/a" if value is None else f"{value:.1f}"
-
-
-def _spread_note(levels: Levels) -> str:
-    note = (
-        "Mean ± sample standard deviation over the seeds. The seeds share one classifier and one set of masks, "
-        "so the spread leaves those out."
+    masked = replace(
+        comparison, systems=[each for each in comparison.systems if each.method in ("bart", "delete-only")]
     )
-    whole = all(result.metrics for runs in levels.values() for result in runs)
-    return note if whole else f"{note} A level that lacks a seed is not averaged: it lists each finished seed's figure."
+    headings, rows = _named_rows(masked)
+    for row, system in zip(rows, masked.systems, strict=True):
+        row += [
+            Entry(f"{system.values(name)[0]:.1f}" if system.done else MISSING) for name in ("masked_mean", "masked_std")
+        ]
+    title, caption = _title("Masking rates", masked), captions.masking(masked)
+    return Table(title, [*headings, "Mean", "Standard deviation"], rows, caption, len(headings))
 
 
-def _data_note(facts: Mapping[str, object]) -> str:
-    if not facts:
-        return "Its data was not found."
-    return f"Trained on {facts['train']:,} sentences" + (f" ({facts['origin']})." if facts["origin"] else ".")
+def _over_seeds(kind: str, columns: Sequence[Column], comparison: Comparison, caption: str) -> Table:
+    headings, rows = _named_rows(comparison)
+    entries = [_entries(column, comparison.systems) for column in columns]
+    for row, system, *figures in zip(rows, comparison.systems, *entries, strict=True):
+        row += [Entry(_seeds(system)), *figures]
+    every = [*headings, "Seeds", *(column.heading for column in columns)]
+    return Table(_title(kind, comparison), every, rows, caption, len(headings))
 
 
-def _scoring_notes(done: Sequence[Result]) -> list[str]:
-    if not done:
-        return []
-    models = done[0].metrics["experiment"]["settings"]["pretrained"]
-    judge, language_model = (models[role].rpartition("/")[2] for role in ("judge", "language_model"))
-    signatures = sorted({result.metrics["bleu_signature"] for result in done})
-    hardware = sorted({sitting["hardware"] for result in done for sitting in result.sittings})
-    return [
-        "The first two figures are the dissertation's: the pipeline's own classifier, and BLEU on the raw text.",
-        f"The others are on normalised text, with {judge} as the judge and {language_model} for perplexity.",
-        f"sacrebleu {' and '.join(signatures)}. Run on {'; '.join(hardware)}.",
+def _side_by_side(comparison: Comparison) -> Table:
+    """Methods in columns, for those that have a noising level in common."""
+    noised = [system for system in comparison.systems if system.noise != NO_NOISE]
+    levels = [system.noise for system in noised]
+    names = list(dict.fromkeys(system.name for system in noised if levels.count(system.noise) > 1))
+    shown = replace(comparison, systems=[system for system in noised if system.name in names])
+    cells = {}
+    for system, *entries in zip(shown.systems, *(_entries(each, shown.systems) for each in DISSERTATION), strict=True):
+        cells[system.noise, system.name] = [Entry(_seeds(system)), *entries]
+    parts = ["Seeds", *(column.heading for column in DISSERTATION)]
+    rows = [
+        [Entry(noise), *(entry for name in names for entry in cells.get((noise, name), [Entry("")] * len(parts)))]
+        for noise in dict.fromkeys(system.noise for system in shown.systems)
     ]
+    headings = ["Noising", *(f"{name}: {part}" for name in names for part in parts)]
+    return Table(_title("Methods side by side", shown), headings, rows, captions.side_by_side(shown))
+
+
+def _entries(column: Column, systems: Sequence[System]) -> list[Entry]:
+    """A system gets a mean only when it has every seed, and one is best only when every system has a mean."""
+
+    def number(value: float | None) -> str:
+        return "n/a" if value is None else f"{value:.{column.decimals}f}"
+
+    texts, means = [], []
+    for system in systems:
+        values, finished = system.values(column.figure), [run.figures[column.figure] for run in system.done]
+        if len(values) == len(system.runs):
+            means.append(round(statistics.mean(values), column.decimals))
+            texts.append(number(means[-1]) + (f" ± {number(statistics.stdev(values))}" if len(values) > 1 else ""))
+        else:
+            texts.append(", ".join(map(number, finished if values else finished[:1])) or MISSING)
+    if not (column.best and len(means) == len(systems) > 1):
+        return [Entry(text) for text in texts]
+    return [Entry(text, mean == column.best(means)) for text, mean in zip(texts, means, strict=True)]
+
+
+def _seeds(system: System) -> str:
+    absent = [str(result.run.cell.seed) for result in system.runs if not result.metrics]
+    return f"{len(system.done)} of {len(system.runs)}" + (f" ({MISSING}: {', '.join(absent)})" if absent else "")

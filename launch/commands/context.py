@@ -75,7 +75,7 @@ class Context:
         runs = self.chosen(resolved.manifest)
         if self.options.trial:
             site = trial.trial_site(site)
-            resolved = trial.trial_of(self.root, resolved, runs[0], site)
+            resolved = trial.trial_of(self.root, resolved, runs, site)
             runs = resolved.manifest.runs
         return Submitter(self.root, site, self.inputs, resolved, runs)
 

@@ -1,6 +1,7 @@
 """Finding, fetching and checking pretrained models, without torch."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,8 @@ from sst.data.corpus import LABELS
 from sst.errors import UserError
 
 # Hub repositories often hold the same weights for several frameworks. Only these are fetched.
-WANTED = ["*.json", "*.txt", "*.model", "*.safetensors"]
+WANTED = ["*.json", "*.txt", "*.model", "*.spm", "*.safetensors"]
+OLDER_WEIGHTS = "pytorch_model*.bin"  # for models that have no others; torch reads nothing but tensors from them
 UNWANTED = ["*/*"]
 
 
@@ -23,7 +25,9 @@ def fetch(name: str) -> Path:
     from huggingface_hub import snapshot_download  # slow to import, and most commands never get here
 
     def snapshot(offline: bool) -> Path:
-        return Path(snapshot_download(name, allow_patterns=WANTED, ignore_patterns=UNWANTED, local_files_only=offline))
+        download = partial(snapshot_download, name, ignore_patterns=UNWANTED, local_files_only=offline)
+        folder = Path(download(allow_patterns=WANTED))
+        return folder if any(folder.glob("*.safetensors")) else Path(download(allow_patterns=[OLDER_WEIGHTS]))
 
     try:
         if _is_whole(cached := snapshot(offline=True)):
@@ -37,29 +41,38 @@ def fetch(name: str) -> Path:
         raise UserError(f"{name!r} is not a folder, and fetching it from the hub failed: {reason}") from error
 
 
+def find(role: str, name: str) -> Path:
+    """A model that was named on a command line, where a folder may be relative."""
+    folder = Path(name) if Path(name).is_dir() else fetch(name)
+    check(role, folder)
+    return folder
+
+
 def check(role: str, folder: Path) -> None:
     """Refuse now what would otherwise fail after hours in the queue, or after training."""
     if role == "word_vectors":
         if not folder.is_file():
             raise UserError(f"pretrained.word_vectors: {folder} is not a file")
     elif not _is_whole(folder):
-        raise UserError(f"pretrained.{role}: {folder} needs config.json, safetensors weights and a tokenizer")
+        raise UserError(f"pretrained.{role}: {folder} needs config.json, weights and a tokenizer")
     elif role == "bart" and (kind := _config(folder).get("model_type")) != "bart":
         raise UserError(f"pretrained.bart: {folder} holds a {kind} model, not a BART")
-    elif role == "judge":
-        judge_labels(folder)
+    elif role == "translator" and not _config(folder).get("is_encoder_decoder"):
+        raise UserError(f"pretrained.translator: {folder} holds no sequence-to-sequence model")
+    elif role in ("judge", "classifier"):
+        sentiment_labels(folder)
 
 
-def judge_labels(folder: Path) -> list[int]:
-    """The judge's own number for each of our labels."""
+def sentiment_labels(folder: Path) -> list[int]:
+    """A classifier's own number for each of our labels."""
     numbers = {name.lower(): int(number) for number, name in _config(folder).get("id2label", {}).items()}
     if not numbers.keys() >= set(LABELS):
-        raise UserError(f"pretrained.judge: {folder} has labels {sorted(numbers)}, not {' and '.join(LABELS)}")
+        raise UserError(f"the classifier in {folder} has labels {sorted(numbers)}, not {' and '.join(LABELS)}")
     return [numbers[label] for label in LABELS]
 
 
 def _is_whole(folder: Path) -> bool:
-    patterns = ["config.json"], ["*.safetensors"], ["tokenizer.json", "vocab.*", "*.model"]
+    patterns = ["config.json"], ["*.safetensors", OLDER_WEIGHTS], ["tokenizer.json", "vocab.*", "*.model"]
     return all(any(any(folder.glob(pattern)) for pattern in choices) for choices in patterns)
 
 

@@ -1,11 +1,15 @@
 """Text files as lines."""
 
+import re
 from pathlib import Path
 
 from sst.errors import UserError
 
 MAX_FILE_BYTES = 2 * 1024**3
 MAX_SENTENCE_BYTES = 1000  # BART reads 1,024 tokens, and no token is shorter than a byte
+
+CLITIC = re.compile(r" ?' ?(?=(?:s|t|m|d|ve|re|ll)\b)")
+SPACE_TO_DROP = re.compile(r" (?=n't|[.,!?;:])")
 
 
 def read_text(path: Path) -> str:
@@ -43,3 +47,8 @@ def sentence(text: str, origin: str | Path, line: int) -> str:
     if len(text) * 4 > MAX_SENTENCE_BYTES and (size := len(text.encode())) > MAX_SENTENCE_BYTES:
         raise UserError(f"{origin}, line {line}: {size} bytes, over the limit of {MAX_SENTENCE_BYTES} for a sentence")
     return text
+
+
+def normalise(text: str) -> str:
+    """Lower case with clitics and punctuation rejoined, so that tokenised and plain text come out alike."""
+    return SPACE_TO_DROP.sub("", CLITIC.sub("'", " ".join(text.lower().split())))

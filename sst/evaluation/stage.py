@@ -14,7 +14,14 @@ SAMPLES = 6
 
 
 def build(
-    work: Work, corpus: Corpus, bart: Path, judge: Path, language_model: Path, classifier: Path, outputs: Path
+    work: Work,
+    corpus: Corpus,
+    bart: Path,
+    judge: Path,
+    language_model: Path,
+    similarity: Path,
+    classifier: Path,
+    outputs: Path,
 ) -> files.Record:
     test = corpus.test
     written = split_lines(read_text(outputs / "outputs.txt"))
@@ -23,6 +30,6 @@ def build(
         for row in balanced_sample(test.labels, SAMPLES)
     ]
     files.write_record(work.out / "samples.json", {"samples": samples})
-    scores = Scorer(judge, language_model, work.hardware.device)(written, test, corpus.references)
+    scores = Scorer(judge, language_model, similarity, work.hardware.device)(written, test, corpus.references)
     own = Classifier(bart, classifier, work.hardware).accuracy(written, test.opposites)
     return {**scores, "classifier_accuracy": own, "sentences": len(test)}

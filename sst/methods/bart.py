@@ -6,7 +6,7 @@ from sst.stages import Stage
 
 def stages(experiment: Experiment) -> list[Stage]:
     settings, seed = experiment.settings, experiment.seed
-    classifier, masks = classifier_stage(experiment), masks_stage(experiment)
+    classifier, masks = classifier_stage(experiment), masks_stage(experiment, mode="M")
     denoise = Stage(
         "denoise",
         "sst.training.transfer:build_denoiser",

@@ -3,6 +3,7 @@
 import re
 
 from sst.errors import UserError
+from sst.noising.levels import parse_level
 from sst.settings import Section, Seed, Settings
 from sst.stages import Stage
 
@@ -13,7 +14,7 @@ class Experiment(Section):
     noise: str
     seed: Seed
     settings: Settings
-    identities: dict[str, str]  # of "corpus" and of each pretrained model
+    identities: dict[str, str]  # of "corpus", each pretrained model, any "parallel" text and any "german" in the corpus
 
     def sources(self, *names: str) -> dict[str, str]:
         return {name: self.identities[name] for name in ("corpus", *names)}
@@ -31,8 +32,26 @@ def classifier_stage(experiment: Experiment) -> Stage:
     )
 
 
-def masks_stage(experiment: Experiment) -> Stage:
+def masks_stage(experiment: Experiment, mode: str) -> Stage:
+    """`mode` is what the method does with the words: "D" deletes and "M" masks them."""
     settings = experiment.settings
+    if polarity := parse_level(experiment.noise):
+        if polarity.mode not in (None, mode):
+            does = "masks" if mode == "M" else "deletes"
+            raise UserError(
+                f"noise {experiment.noise!r}: {experiment.method} always {does}, so leave out -{polarity.mode}"
+            )
+        return Stage(
+            "masks",
+            "sst.noising.polarity:build",
+            version=1,
+            parameters={
+                "noise": polarity.training.model_copy(update={"deletes": False}),
+                "seed": settings.polarity.seed,
+            },
+            sources=experiment.sources(),
+            shared=True,
+        )
     if experiment.noise == "saliency":
         return Stage(
             "masks",
@@ -44,7 +63,10 @@ def masks_stage(experiment: Experiment) -> Stage:
         )
     level = re.fullmatch(r"rationale-([1-9][0-9]?)", experiment.noise)
     if not level:
-        raise UserError(f"unknown noise {experiment.noise!r}: use 'saliency', or 'rationale-N' to mask N% (1 to 99)")
+        raise UserError(
+            f"unknown noise {experiment.noise!r} for {experiment.method}: use 'saliency', 'rationale-N' to mask N% "
+            "(1 to 99), or general and polar rates as in 'AG03P08'"
+        )
     return Stage(
         "masks",
         "sst.noising.rationale:build",
@@ -62,7 +84,7 @@ def score_stage(experiment: Experiment, classifier: Stage, outputs: Stage) -> St
         "sst.evaluation.stage:build",
         version=1,
         parameters={},
-        sources=experiment.sources("bart", "judge", "language_model"),
+        sources=experiment.sources("bart", "judge", "language_model", "similarity"),
         needs=(classifier, outputs),
         precision=experiment.settings.precision,
     )

@@ -9,14 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor
-from transformers import BartForConditionalGeneration
+from torch import Tensor, nn
 
 from sst.hardware import Hardware
 from sst.models import transformer
 from sst.models.frozen import FrozenLinear, frozen_copy
 from sst.models.packing import Packed, Tokens, by_length, pack, pack_grid, pad, to_device
-from sst.models.transformer import KeysValues
+from sst.models.transformer import KeysValues, Part
 
 FREE_TOKENS = 16  # a step with this many costs little more than a step with one
 CACHE_GROWTH = 4  # positions; attention reads the whole cache, so it is kept short
@@ -65,21 +64,31 @@ class GreedyDecoder:
     """A frozen copy of a model. Given a vocabulary, a sentence may use that and its own source's tokens."""
 
     def __init__(
-        self, bart: BartForConditionalGeneration, hardware: Hardware, vocabulary: Sequence[int] | None = None
+        self,
+        encoder: Part,
+        decoder: Part,
+        hardware: Hardware,
+        bias: Tensor | None = None,
+        vocabulary: Sequence[int] | None = None,
     ) -> None:
+        """The decoder's embeddings are also its output layer."""
         self.hardware = hardware
-        self.model = frozen_copy(bart.model, hardware)
-        self.eos: int = self.model.config.eos_token_id
-        self.table: Tensor = self.model.shared.weight
-        self.bias = bart.get_buffer("final_logits_bias")[0].to(hardware.device, hardware.dtype)
+        self.encoder, self.decoder = frozen_copy(nn.ModuleList([encoder, decoder]), hardware)
+        self.eos: int = decoder.config.eos_token_id
+        self.table: Tensor = self.decoder.embed_tokens.weight
+        self.bias = (torch.zeros(len(self.table)) if bias is None else bias).to(hardware.device, hardware.dtype)
         self.known = set(vocabulary or range(len(self.table)))
         self.vocabulary = torch.tensor(sorted(self.known), device=hardware.device)
         self.output = FrozenLinear(self.table[self.vocabulary], self.bias[self.vocabulary], hardware)
 
+    @classmethod
+    def of_bart(cls, bart: Part, hardware: Hardware, vocabulary: Sequence[int] | None = None) -> "GreedyDecoder":
+        return cls(bart.model.encoder, bart.model.decoder, hardware, bart.final_logits_bias[0], vocabulary)
+
     @torch.inference_mode()
     def __call__(self, sources: Sequence[Tokens], starts: Sequence[int]) -> list[list[int]]:
         """What the model writes for each source after its start token, without the end token."""
-        room = self.model.config.max_position_embeddings
+        room = self.decoder.config.max_position_embeddings
         lines = [Line(source, [starts[i]], min(output_limit(source), room)) for i, source in enumerate(sources)]
         with self.hardware.autocast():
             for batch in by_length(sources, self.hardware.token_budget):
@@ -87,9 +96,9 @@ class GreedyDecoder:
         return [line.tokens[1:] for line in lines]
 
     def _finish(self, lines: list[Line]) -> None:
-        device, decoder = self.hardware.device, self.model.decoder
+        device, decoder = self.hardware.device, self.decoder
         source = pack([line.source for line in lines], device)
-        encoded = transformer.encode(self.model.encoder, self.table[source.ids], source)
+        encoded = transformer.encode(self.encoder, self.encoder.embed_tokens.weight[source.ids], source)
         memory = transformer.remember(decoder, encoded, source)
         real, extras = source.real, self._extra_tokens(lines)
         past = [(keys[:, :, :0], values[:, :, :0]) for keys, values in memory]

@@ -44,7 +44,7 @@ class Rewriter:
     @classmethod
     def load(cls, folder: Path) -> "Rewriter":
         if not (folder / RECORD).is_file():
-            raise UserError(f"{folder} has no {RECORD}: give the model/ folder of a finished run")
+            raise UserError(f"{folder} has no {RECORD}: give the model/ folder of a finished bart run")
         record = files.read_record(folder / RECORD)
         return cls(load_bart(folder), Codec.load(folder), **record)
 
@@ -63,7 +63,7 @@ class Rewriter:
         return Pair(source, [self.codec.labels[label], *written, self.codec.eos])
 
     def freeze(self, hardware: Hardware) -> "FrozenRewriter":
-        return FrozenRewriter(self, GreedyDecoder(self.bart, hardware, self.vocabulary))
+        return FrozenRewriter(self, GreedyDecoder.of_bart(self.bart, hardware, self.vocabulary))
 
 
 @dataclass(frozen=True)

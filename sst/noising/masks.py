@@ -18,6 +18,10 @@ class Masks:
     def __getitem__(self, sentence: int) -> list[bool]:
         return self.flags[self.offsets[sentence] : self.offsets[sentence + 1]].tolist()
 
+    def between(self, start: int, end: int) -> "Masks":
+        offsets = self.offsets[start : end + 1]
+        return Masks(self.flags[offsets[0] : offsets[-1]], offsets - offsets[0])
+
     def percentages(self) -> np.ndarray:
         return 100 * np.add.reduceat(self.flags, self.offsets[:-1], dtype=np.int64) / np.diff(self.offsets)
 
@@ -37,7 +41,11 @@ class Masks:
 def number_words(texts: Sequence[str], ids: dict[str, int]) -> tuple[np.ndarray, np.ndarray]:
     """Every word's id in one array, with 0 for an unknown word, and the sentences' offsets in it."""
     words = np.fromiter((ids.get(word, 0) for text in texts for word in text.split()), np.int32)
-    return words, np.cumsum([0] + [text.count(" ") + 1 for text in texts])
+    return words, sentence_offsets(texts)
+
+
+def sentence_offsets(texts: Sequence[str]) -> np.ndarray:
+    return np.cumsum([0] + [text.count(" ") + 1 for text in texts])
 
 
 def word_ids(words: Sequence[str]) -> dict[str, int]:

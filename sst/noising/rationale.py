@@ -54,6 +54,7 @@ def build(
         rate = figures["best"]["masked"]
         if abs(rate - percent) <= settings.tolerance:
             task.masks(task.dev).save(work.out, "dev")
+            task.masks(Sentences(corpus.test, ids, work.hardware)).save(work.out, "test")
             masks = task.masks(task.sentences)
             masks.save(work.out, "train")
             return {**masks.figures(), **figures, "seed": seed, "missed_rates": misses}

@@ -10,9 +10,11 @@ from sst.settings import SaliencySettings
 
 
 def build(work: Work, corpus: Corpus, settings: SaliencySettings) -> Record:
-    train, dev = salient_masks(corpus.train, corpus.dev, settings)
+    dev, test = corpus.dev, corpus.test
+    train, others = salient_masks(corpus.train, Split(dev.texts + test.texts, dev.labels + test.labels), settings)
     train.save(work.out, "train")
-    dev.save(work.out, "dev")
+    others.between(0, len(dev)).save(work.out, "dev")
+    others.between(len(dev), len(dev) + len(test)).save(work.out, "test")
     return train.figures()
 
 
@@ -31,11 +33,8 @@ def salient_masks(train: Split, other: Split, settings: SaliencySettings) -> tup
     for start, length in zip(starts[order].tolist(), lengths[order].tolist(), strict=True):
         if taken.find(1, start, start + length) < 0:
             taken[start : start + length] = b"\1" * length
-    flags = np.frombuffer(taken, dtype=bool)
-    return (
-        Masks(flags[:train_words], offsets[: len(train) + 1]),
-        Masks(flags[train_words:], offsets[len(train) :] - train_words),
-    )
+    masks = Masks(np.frombuffer(taken, dtype=bool), offsets)
+    return masks.between(0, len(train)), masks.between(len(train), len(both))
 
 
 def _markers(

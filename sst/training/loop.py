@@ -72,7 +72,7 @@ def train(task: Task[Example], schedule: Schedule, seed: int, work: Work) -> Rec
 class Trainer(Generic[Example]):
     def __init__(self, task: Task[Example], schedule: Schedule, seed: int, work: Work) -> None:
         self.task, self.schedule, self.seed, self.work = task, schedule, seed, work
-        self.steps = schedule.steps or math.ceil(schedule.epochs * task.epoch_size / schedule.batch_size)
+        self.steps, self.interval = schedule.total_steps(task.epoch_size), schedule.interval(task.epoch_size)
         device, precision = work.hardware.device, work.hardware.precision
         self.accelerator = Accelerator(mixed_precision=precision.replace("fp32", "no"), cpu=device.type == "cpu")
         tensors = task.module.to(device).state_dict(keep_vars=True)
@@ -98,7 +98,7 @@ class Trainer(Generic[Example]):
                     if time.monotonic() - self.saved_at >= self.work.supervisor.checkpoint_seconds:
                         self._save()
                     self.step(self.task.examples(state.step))
-                    due = state.step % schedule.validate_every == 0 or state.step == self.steps
+                    due = state.step % self.interval == 0 or state.step == self.steps
                     progress.advance(state.step, self._validate() if due else None)
             except Interrupted:
                 self._save()

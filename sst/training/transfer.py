@@ -73,7 +73,7 @@ def build_self_trained(
 
 def build_outputs(work: Work, corpus: Corpus, self_train: Path) -> files.Record:
     outputs = Rewriter.load(self_train / "model").freeze(work.hardware)(corpus.test.texts, corpus.test.opposites)
-    files.write_text(work.out / "outputs.txt", "".join(f"{output}\n" for output in outputs))
+    files.write_lines(work.out / "outputs.txt", outputs)
     return {}
 
 

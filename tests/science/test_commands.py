@@ -3,16 +3,24 @@ import math
 
 import pytest
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer
 
 from sst import files
 from sst.__main__ import main
-from sst.data.corpus import DEMO, read_test
-from sst.evaluation.scorer import Scorer, normalise
+from sst.data.corpus import DEMO, Split, read_test
+from sst.data.text import normalise
+from sst.evaluation.scorer import Scorer, mask_polar_words
 
 
 def score(models, *arguments):
-    own = ["--judge", models["judge"], "--language-model", models["language_model"]]
+    own = [
+        "--judge",
+        models["judge"],
+        "--language-model",
+        models["language_model"],
+        "--similarity",
+        models["similarity"],
+    ]
     return main(["score", *map(str, [DEMO, *arguments, *own])])
 
 
@@ -25,7 +33,7 @@ def test_transfer_gives_the_runs_outputs_line_for_line(finished, tmp_path, capsy
 
 def test_transfer_names_a_wrong_folder(tmp_path, capsys):
     assert main(["transfer", str(tmp_path), str(DEMO / "sentiment.dev.0"), "--to", "positive"]) == 1
-    assert "model/ folder of a finished run" in capsys.readouterr().err
+    assert "model/ folder of a finished bart run" in capsys.readouterr().err
 
 
 def test_score_repeats_the_runs_figures(models, finished, tmp_path, capsys):
@@ -47,13 +55,35 @@ def test_tokenised_and_plain_text_score_alike():
     assert normalise("It 's  not bad , I do n't mind .") == normalise("it's not bad, i don't mind.")
 
 
-def test_the_judge_and_perplexity_match_one_sentence_at_a_time(models):
-    scorer = Scorer(models["judge"], models["language_model"], torch.device("cpu"))
+@pytest.fixture
+def scorer(models):
+    return Scorer(models["judge"], models["language_model"], models["similarity"], torch.device("cpu"))
+
+
+def test_the_models_scores_match_one_sentence_at_a_time(models, scorer):
     texts = ["good", "", "the soup was bland", "a great bar with a clean room"]
+    sources = Split(["bad", "so so", "the soup was bland", "a poor bar"], [0, 0, 0, 1])
+    scorer.judge.model.classifier.bias.data[0] = 100  # this judge's first label is "positive"
+    scores = scorer(texts, sources, None)
+    assert (scores["accuracy"], scores["length"]) == (75, 3)
+
     tokenizer = AutoTokenizer.from_pretrained(models["language_model"])
     language_model = AutoModelForCausalLM.from_pretrained(models["language_model"])
     rows = [torch.tensor([[tokenizer.eos_token_id, *tokenizer(text).input_ids]]) for text in texts if text]
     total = sum(language_model(ids, labels=ids).loss.item() * (ids.numel() - 1) for ids in rows)
-    assert scorer.perplexity(texts) == pytest.approx(math.exp(total / sum(ids.numel() - 1 for ids in rows)), rel=1e-4)
-    scorer.judge.classifier.bias.data[0] = 100  # this judge's first label is "positive"
-    assert scorer.accuracy(["good", "bad", "so so", "fine"], [1, 1, 1, 0]) == 75
+    assert scores["perplexity"] == pytest.approx(math.exp(total / sum(ids.numel() - 1 for ids in rows)), rel=1e-4)
+    assert scores["lm_score"] == pytest.approx(-total / 3, rel=1e-4)
+
+    embedder = AutoModel.from_pretrained(models["similarity"])
+    means = [embedder(torch.tensor([tokenizer(text).input_ids]))[0].mean(1) for text in (texts[3], sources.texts[3])]
+    expected = (1 + torch.cosine_similarity(*means).item()) / 2
+    assert scorer.embedder.similarity(texts[2:], sources.texts[2:]) == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_masked_scores_ignore_polar_words_and_nothing_else(scorer):
+    source = Split(["the food here was awful horrible , and the staff were rude ."], [0])
+    scores = scorer(["The food here was great, and the staff were friendly."], source, None)
+    assert (scores["mask_bleu"], scores["mask_sim"]) == (pytest.approx(100), 1) and scores["self_bleu"] < 60
+    assert scores["combined"] == pytest.approx((scores["accuracy"] + 200) / 3)
+    assert scorer(["the soup here was great , and the cooks were friendly ."], source, None)["mask_bleu"] < 60
+    assert mask_polar_words("a good great day, but bad.") == "a MASK day, but MASK."

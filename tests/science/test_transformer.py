@@ -78,7 +78,7 @@ def test_loss_and_gradients_match(bart, pairs):
 
 @given(st.lists(st.tuples(sentences(1), st.integers(3, 99)), min_size=1, max_size=8))
 def test_greedy_outputs_match_generate_on_each_sentence_alone(bart, inputs):
-    written = GreedyDecoder(bart, HARDWARE)(*zip(*inputs, strict=True))
+    written = GreedyDecoder.of_bart(bart, HARDWARE)(*zip(*inputs, strict=True))
     for (source, start), tokens in zip(inputs, written, strict=True):
         options = {"decoder_start_token_id": start, "max_new_tokens": output_limit(source)}
         expected = bart.generate(padded([source])[0], **options)[0, 1:].tolist()
@@ -88,9 +88,9 @@ def test_greedy_outputs_match_generate_on_each_sentence_alone(bart, inputs):
 @given(st.lists(sentences(1), min_size=1, max_size=6))
 def test_a_small_vocabulary_adds_only_the_sentences_own_tokens(bart, sources):
     vocabulary = list(range(2, 30))
-    together = GreedyDecoder(bart, HARDWARE, vocabulary)(sources, [5] * len(sources))
+    together = GreedyDecoder.of_bart(bart, HARDWARE, vocabulary)(sources, [5] * len(sources))
     for source, tokens in zip(sources, together, strict=True):
-        assert [tokens] == GreedyDecoder(bart, HARDWARE, sorted({*vocabulary, *source}))([source], [5])
+        assert [tokens] == GreedyDecoder.of_bart(bart, HARDWARE, sorted({*vocabulary, *source}))([source], [5])
 
 
 def test_drafts_save_steps_and_change_no_output(finished, monkeypatch):
@@ -112,7 +112,11 @@ def test_a_source_may_fill_the_position_table():
     torch.manual_seed(0)
     short = make_bart(max_position_embeddings=12, init_std=0.3).eval()
     short.final_logits_bias[0, EOS] = -100
-    assert [len(row) for row in GreedyDecoder(short, HARDWARE)([[5] * 12, [6, 7], [8]], [3] * 3)] == [12, 12, 10]
+    assert [len(row) for row in GreedyDecoder.of_bart(short, HARDWARE)([[5] * 12, [6, 7], [8]], [3] * 3)] == [
+        12,
+        12,
+        10,
+    ]
 
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])

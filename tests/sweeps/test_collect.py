@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from launch.__main__ import main
 from sst.data.corpus import DEMO
 
 ACCURACIES = {"saliency": [70.0, 72.0, 77.0], "rationale-30": [80.0, 80.5, 81.0]}
@@ -47,6 +48,24 @@ def test_a_missing_seed_is_never_averaged_away(lab, finish):
     assert (saliency[2], saliency[5]) == ("2 of 3 (missing: 2)", "70.0, 77.0")
     assert (rationale[2], rationale[5]) == ("0 of 3 (missing: 1, 2, 3)", "missing")
     assert written(lab, "runs.csv").count(",missing,") == 4
+
+
+def test_two_sweeps_share_tables_and_a_figure(lab, finish, capsys):
+    finish()
+    lab.sweep = lab.folder / "baseline.toml"
+    lab.write_sweep(method=["delete-only"], noise=["saliency"], seed=[1, 2])
+    finish()
+    words = ["collect", lab.folder / "tiny.toml", lab.sweep, "--root", lab.root, "--out", lab.folder / "out"]
+    assert main([str(word) for word in words]) == 0
+    side_by_side, content = (lab.folder / "out/tables.md").read_text().split("## ")[-2:]
+    assert "bart: Classifier acc." in side_by_side and "delete-only: Raw BLEU" in side_by_side
+    assert [line.count(" of ") for line in side_by_side.splitlines()[4:6]] == [2, 1]
+    assert "MaskBLEU" in content and "71.0 ± 1.4" in content and "73.0 ± 3.6" in content
+    assert (lab.folder / "out/correlations-demo.pdf").read_bytes().startswith(b"%PDF")
+
+    path = next(lab.root.glob("runs/delete-only*/metrics.json"))
+    path.write_text(path.read_text().replace('"judge": "judge"', '"judge": "another"'))
+    assert main([str(word) for word in words]) == 1 and "differ in pretrained.judge" in capsys.readouterr().err
 
 
 def test_a_variant_is_named_and_never_reapplied(lab, finish):

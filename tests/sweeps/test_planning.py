@@ -21,7 +21,9 @@ def folders(lab, *options):
     return [row["folder"] for row in json.loads(lab("submit", "--dry-run", "--json", *options).out)]
 
 
-@pytest.mark.parametrize(("name", "runs"), [("bart", 36), ("yelp-cpu", 9), ("demo", 6)])
+@pytest.mark.parametrize(
+    ("name", "runs"), [("bart", 36), ("yelp-cpu", 9), ("demo", 6), ("delete-only", 36), ("polarity", 28 * 3)]
+)
 def test_the_bundled_sweeps(name, runs):
     assert len(load_sweep(name).cells) == runs
 
@@ -55,6 +57,9 @@ def test_the_command_line_wins_over_a_datasets_own_settings():
         (["--set", "seed=[]"], "at least 1 item"),
         (["--set", f"seed={list(range(10_001))}"], "over the limit"),
         (["--set", "noise=rationale-100"], "unknown noise"),
+        (["--set", "noise=AG03-D"], "bart always masks"),
+        (["--set", "method=polarity-denoising", "--data", "/nowhere"], "train.en and train.de in /nowhere/wmt-en-de"),
+        (["--set", "transformer.heads=5"], "no multiple of transformer.heads"),
         (["--set", "method=gpt"], "unknown method 'gpt'"),
         (["--set", "dataset=imdb"], "unknown dataset 'imdb'"),
         (["--set", "dataset=yelp", "--data", "/nowhere"], "`launch prepare` downloads it"),
@@ -124,6 +129,19 @@ def test_only_needs_just_its_own_data(real_data, tmp_path, capsys):
     ]
     assert main([*map(str, words), "--only", "dataset=amazon", "--only", "seed=1,2"]) == 0
     assert len(json.loads(capsys.readouterr().out)) == 12
+
+
+def test_runs_wait_while_another_builds_their_long_stage():
+    standings = [Standing(Run(Cell("m", "d", "n", i), Path(str(i))), "new") for i in range(4)]
+    lacking = dict(zip((each.run for each in standings), [{"a"}, {"a"}, {"b"}, set()], strict=True))
+
+    def verbs(first):
+        standings[0].state = first
+        return " ".join(action.verb for action in plan(standings, None, lacking=lacking))
+
+    assert verbs("new") == "submit hold submit submit"
+    assert verbs("running") == "skip hold submit submit"
+    assert verbs("failed") == "skip submit submit submit"
 
 
 @given(

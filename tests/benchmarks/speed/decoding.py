@@ -40,7 +40,7 @@ def generate(workload, hardware):
 
 
 def ours(workload, hardware, vocabulary):
-    decoder = decoding.GreedyDecoder(workload.bart(), hardware, vocabulary)
+    decoder = decoding.GreedyDecoder.of_bart(workload.bart(), hardware, vocabulary)
     return lambda requests: decoder(*zip(*requests, strict=True))
 
 

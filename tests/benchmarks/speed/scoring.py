@@ -5,17 +5,27 @@ import math
 import torch
 from sacrebleu import corpus_bleu
 from timing import in_turns, report
-from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModel, AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
 
 from sst.data import pretrained
-from sst.evaluation.scorer import Scorer, normalise
+from sst.data.text import normalise
+from sst.evaluation.scorer import Scorer, mask_polar_words
 from sst.settings import Pretrained
 
 
-def one_at_a_time(judge_folder, language_folder, device):
+def one_at_a_time(judge_folder, language_folder, similarity_folder, device):
     judge = AutoModelForSequenceClassification.from_pretrained(judge_folder).to(device)
     language_model = AutoModelForCausalLM.from_pretrained(language_folder).to(device)
     judge_tokenizer, tokenizer = map(AutoTokenizer.from_pretrained, (judge_folder, language_folder))
+
+    embedder, splitter = (
+        AutoModel.from_pretrained(similarity_folder).to(device),
+        AutoTokenizer.from_pretrained(similarity_folder),
+    )
+
+    def similarity(*texts):
+        means = [embedder(torch.tensor([splitter(text).input_ids], device=device))[0].mean(1) for text in texts]
+        return float(torch.cosine_similarity(*means))
 
     @torch.inference_mode()
     def score(outputs, test, references):
@@ -28,22 +38,37 @@ def one_at_a_time(judge_folder, language_folder, device):
         for against in (references, test.texts):
             corpus_bleu(plain, [[normalise(text) for text in against]], force=True)
         corpus_bleu(outputs, [references], force=True)
-        return {"accuracy": 100 * hits / len(plain), "perplexity": math.exp(loss / tokens)}
+        pairs = list(zip(plain, map(normalise, test.texts), strict=True))
+        masked = [[mask_polar_words(text, splitter.mask_token) for text in pair] for pair in pairs]
+        corpus_bleu([output for output, _ in masked], [[source for _, source in masked]], force=True)
+        sim, mask_sim = (sum(similarity(*pair) for pair in each) / len(each) for each in (pairs, masked))
+        return {
+            "accuracy": 100 * hits / len(plain),
+            "perplexity": math.exp(loss / tokens),
+            "sim": sim,
+            "mask_sim": mask_sim,
+        }
 
     return score
 
 
 def compare(corpus, device, count):
-    folders = [pretrained.fetch(name) for name in (Pretrained().judge, Pretrained().language_model)]
+    folders = [
+        pretrained.fetch(name) for name in (Pretrained().judge, Pretrained().language_model, Pretrained().similarity)
+    ]
     scorers = {"one sentence at a time": one_at_a_time(*folders, device), "sst": Scorer(*folders, device)}
 
     def first(count):
         rewrites = corpus.references[:count]
         return rewrites, corpus.test.select(range(len(rewrites))), rewrites
 
+    few = corpus.dev.select(range(20))
     contenders = {name: lambda inputs, score=score: score(*inputs) for name, score in scorers.items()}
-    seconds, results = in_turns(contenders, [first(count)], [first(50)])
+    seconds, results = in_turns(contenders, [first(count)], [(few.texts[::-1], few, few.texts)])
     notes = {
-        name: "accuracy {accuracy:.1f}, perplexity {perplexity:.2f}".format(**each) for name, (each,) in results.items()
+        name: "accuracy {accuracy:.1f}, perplexity {perplexity:.2f}, Sim {sim:.4f}, MaskSim {mask_sim:.4f}".format(
+            **each
+        )
+        for name, (each,) in results.items()
     }
     report(f"Scoring {len(first(count)[0])} outputs", seconds, notes)

@@ -1,0 +1,70 @@
+"""What each table says of where its numbers came from."""
+
+from launch.collect.results import Comparison
+
+DISSERTATION = "the dissertation's: the pipeline's own classifier, and BLEU on the raw text"
+
+
+def masking(comparison: Comparison) -> str:
+    return f"Percentage of a sentence's words that are masked, over the training sentences. {_data(comparison)}"
+
+
+def dev(comparison: Comparison) -> str:
+    return (
+        "Percentage of dev transfers that the pipeline's classifier accepts, at the best step. The denoiser reads "
+        f"masked sentences, and the self-trained model whole ones. {_spread(comparison)} {_data(comparison)}"
+    )
+
+
+def test(comparison: Comparison) -> str:
+    notes = [_spread(comparison)]
+    if done := comparison.done:
+        signatures = sorted({result.metrics["bleu_signature"] for result in done})
+        hardware = sorted({sitting["hardware"] for result in done for sitting in result.sittings})
+        notes += [
+            f"The first two figures are {DISSERTATION}. The others are on normalised text, with",
+            f"{_model(comparison, 'judge')} as the judge and {_model(comparison, 'language_model')} for perplexity.",
+            f"sacrebleu {' and '.join(signatures)}. Run on {'; '.join(hardware)}.",
+        ]
+    return " ".join([*notes, _data(comparison)])
+
+
+def side_by_side(comparison: Comparison) -> str:
+    return f"The figures are {DISSERTATION}. {_spread(comparison)} {_data(comparison)}"
+
+
+def content(comparison: Comparison) -> str:
+    models = f" Sim is by {_model(comparison, 'similarity')}." if comparison.done else ""
+    return (
+        "The measures of Mukherjee et al. (2022), against the source. The masked ones hide polar words. The LM score "
+        f"is a sentence's log-probability. Combined is the mean of accuracy, 100 x MaskSim and MaskBLEU.{models} "
+        f"{_spread(comparison)} {_data(comparison)}"
+    )
+
+
+def _model(comparison: Comparison, role: str) -> str:
+    return comparison.done[0].metrics["experiment"]["settings"]["pretrained"][role].rpartition("/")[2]
+
+
+def _spread(comparison: Comparison) -> str:
+    systems = comparison.systems
+    if all(len(system.runs) == 1 for system in systems):
+        return "Each row is one seed."
+    note = (
+        "Mean ± sample standard deviation over the seeds. The seeds share the classifier and any masks, translations "
+        "and pretraining, so the spread leaves those out."
+    )
+    whole = all(len(system.done) == len(system.runs) for system in systems)
+    return note if whole else f"{note} A level that lacks a seed is not averaged: it lists each finished seed's figure."
+
+
+def _data(comparison: Comparison) -> str:
+    if not (facts := comparison.facts):
+        return "Its data was not found."
+    note = f"The training set has {facts['train']:,} sentences" + (f" ({facts['origin']})." if facts["origin"] else ".")
+    parts = {
+        run.stages["translation"]["figures"]["sentences"] for run in comparison.done if "translation" in run.stages
+    }
+    if smaller := sorted(parts - {facts["train"]}):
+        return f"{note} Back-translation used {' or '.join(f'{size:,}' for size in smaller)} of them."
+    return note
