@@ -21,7 +21,7 @@ def parser() -> argparse.ArgumentParser:
             "--root", type=Path, default=Path("experiments"), metavar="DIR", help="holds the runs (experiments)"
         )
         sub.add_argument("--site", metavar="NAME|FILE", help="local, slurm, pbs, lengau or a file; remembered")
-        sub.add_argument("--data", type=Path, metavar="DIR", help="holds a folder for each dataset (data); remembered")
+        sub.add_argument("--data", type=Path, metavar="DIR", help="holds the datasets (data); remembered")
         sub.add_argument("--project", metavar="CODE", help="the project or account to charge; remembered")
         sub.add_argument("--only", action="append", default=[], metavar="KEY=VALUE", help="pick runs, as in seed=1,2")
         sub.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="make a variant of the sweep")
@@ -44,7 +44,11 @@ def parser() -> argparse.ArgumentParser:
     command("status", "show each run's state and progress")
     command("logs", "print the runs' logs").add_argument("--follow", action="store_true", help="keep printing")
     command("cancel", "stop runs, and keep them stopped until a retry")
-    command("collect", "write the tables").add_argument("--out", type=Path, metavar="DIR", help="(ROOT/results/SWEEP)")
+    collect = command("collect", "write the tables, figures and report; a SWEEP may be an earlier archive.zip")
+    collect.add_argument("--out", type=Path, metavar="DIR", help="(ROOT/results/SWEEP)")
+    collect.add_argument(
+        "--ratings", type=Path, action="append", default=[], metavar="DIR", help="a study by `sst ratings`"
+    )
     return top
 
 

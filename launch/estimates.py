@@ -95,6 +95,6 @@ def _seconds(stage: str, experiment: Experiment, train: int, trial: Record, earl
             return steps(settings.pretrain, settings.pretrain.pairs) * step["back_translate"] * PRETRAINING_LENGTH
         case "back_translate":
             return steps(settings.back_translate, translated) * step["back_translate"]
-        case "outputs" | "score":
+        case "outputs" | "baselines" | "score":
             return TEST_SENTENCES * sentence["decode" if stage == "outputs" else "score"]
     return 0

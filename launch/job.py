@@ -139,11 +139,11 @@ class Worker:
                 time.sleep(KILL_WAIT_SECONDS)
 
     def _collect_if_last(self) -> None:
-        from launch.collect import collect
-
         manifest = self.root.manifest(self.claim["manifest"])
         if manifest and not self.claim["trial"] and all(run.is_done() for run in manifest.runs):
-            collect([manifest], self.root.results / manifest.name)
+            from launch.collect import SweepResults, collect
+
+            collect([SweepResults.of(manifest)], self.root.results / manifest.name)
             log.info("the sweep is done, and its tables are in %s", self.root.results / manifest.name)
 
 

@@ -13,8 +13,8 @@ def snapshot(store: Path) -> str:
     sources = {
         str(path.relative_to(package.parent)): path.read_text(encoding="utf-8")
         for package in (Path(launch.__file__).parent, Path(sst.__file__).parent)
-        for path in package.rglob("*.py")
-        if path.is_file()
+        for path in package.rglob("*")
+        if path.suffix in (".py", ".html") and path.is_file()
     }
     name = files.digest(sources)
     if not (store / name).is_dir():

@@ -66,11 +66,15 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
     write_text(path, "".join(f"{line}\n" for line in lines))
 
 
-def write_record(path: Path, record: Mapping[str, Any]) -> None:
-    write_text(path, json.dumps({"format": FORMAT, **record}, indent=1) + "\n")
+def record_text(record: Mapping[str, Any], indent: int | None = 1) -> str:
+    return json.dumps({"format": FORMAT, **record}, indent=indent) + "\n"
 
 
-def parse_record(text: str | bytes, origin: Path) -> Record:
+def write_record(path: Path, record: Mapping[str, Any], indent: int | None = 1) -> None:
+    write_text(path, record_text(record, indent))
+
+
+def parse_record(text: str | bytes, origin: object) -> Record:
     try:
         record: Record = json.loads(text)
     except ValueError as error:

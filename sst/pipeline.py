@@ -10,13 +10,15 @@ from importlib import metadata
 from pathlib import Path
 
 from sst import __version__, files
-from sst.data.corpus import read_corpus
+from sst.data.corpus import EVAL_SET
 from sst.data.parallel import pretraining_digest
+from sst.data.reading import read_corpus
 from sst.errors import UserError
+from sst.evaluation import VERDICTS
 from sst.hardware import Hardware, keep_freed_memory
 from sst.methods import stages_of
 from sst.methods.experiment import Experiment
-from sst.runtime import Supervisor, Work
+from sst.runtime import Overtaken, Supervisor, Work
 from sst.stages import Stage
 
 LIBRARIES = ("torch", "transformers", "accelerate", "sacrebleu")
@@ -43,19 +45,23 @@ class Pipeline:
     def run(self) -> None:
         keep_freed_memory()
         log.info("running on %s", self.hardware.describe())
-        self.corpus = read_corpus(self.sources["corpus"])
+        self.corpus = read_corpus(self.sources["corpus"], self.experiment.settings.data)
         if self.corpus.digest() != self.experiment.identities["corpus"]:
             raise UserError(f"{self.sources['corpus']} has changed since this run was submitted: submit again")
         stages = stages_of(self.experiment)
         for stage in stages:
             if not (self.store / stage.key).is_dir():
-                self._build(stage)
+                try:
+                    self._build(stage)
+                except Overtaken:
+                    log.info("%s: another job finished it first", stage.name)
             shutil.rmtree(self.folder / "work" / stage.name, ignore_errors=True)
         self._gather(stages)
 
     def _build(self, stage: Stage) -> None:
         home = self.folder / "work" / stage.name
-        work = Work(stage.name, home / "scratch", home / "out", self.hardware, self.supervisor)
+        published = self.store / stage.key if stage.shared else None
+        work = Work(stage.name, home / "scratch", home / "out", self.hardware, self.supervisor, published)
         work.stop_if_asked()
         self.supervisor.before_write()
         self.supervisor.report({"stage": stage.name})
@@ -94,8 +100,14 @@ class Pipeline:
     def _gather(self, stages: list[Stage]) -> None:
         """The run's folder links to the last model and outputs. metrics.json comes last, and says that it is done."""
         self.supervisor.before_write()
-        for name in ("model", "outputs.txt", "samples.json"):
-            origin = [path for stage in stages if (path := self.store / stage.key / name).exists()][-1]
+        origins = {
+            path.relative_to(self.store / stage.key): path
+            for stage in stages
+            for pattern in ("model/**/*", "outputs.txt", EVAL_SET, VERDICTS)
+            for path in (self.store / stage.key).glob(pattern)
+            if path.is_file()
+        }
+        for name, origin in origins.items():
             _link(origin, self.folder / name)
         records = {stage.name: self._record(stage) for stage in stages}
         result = {**records["score"]["figures"], "experiment": self.experiment.model_dump(), "stages": records}
@@ -105,11 +117,7 @@ class Pipeline:
 
 def _link(origin: Path, target: Path) -> None:
     """Hard links cost no space, and outlive the deletion of the store."""
-    if origin.is_dir():
-        target.mkdir(parents=True, exist_ok=True)
-        for child in origin.iterdir():
-            _link(child, target / child.name)
-        return
+    target.parent.mkdir(parents=True, exist_ok=True)
     target.unlink(missing_ok=True)
     try:
         os.link(origin, target)

@@ -14,6 +14,10 @@ class Interrupted(Exception):
     """Work stopped on request, and everything needed to continue is on disk."""
 
 
+class Overtaken(Exception):
+    """Another job has published the stage."""
+
+
 class Supervisor:
     """Whoever runs the work. This one lets it run to its end."""
 
@@ -36,7 +40,10 @@ class Work:
     out: Path  # starts empty, and becomes the stage's result
     hardware: "Hardware"
     supervisor: Supervisor = field(default_factory=Supervisor)
+    published: Path | None = None  # where a job that builds the same stage would put it
 
     def stop_if_asked(self) -> None:
         if self.supervisor.stop_requested():
             raise Interrupted
+        if self.published and self.published.is_dir():
+            raise Overtaken

@@ -14,6 +14,7 @@ Positive = Annotated[float, Field(gt=0)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Word = Annotated[str, Field(pattern=r"^\S+$")]
+Values = Annotated[list[str | int], Field(min_length=1)]
 
 
 class Section(BaseModel):
@@ -29,6 +30,24 @@ class Pretrained(Section):
     similarity: str = "sentence-transformers/bert-base-nli-mean-tokens"
     translator: str = "google-t5/t5-small"
     word_vectors: str | None = None  # a GloVe text file; without one, they come from BART's embeddings
+
+
+class Data(Section):
+    """How to read a dataset. Only the corpus that comes of it is part of a run's name."""
+
+    encoding: str = "utf-8"
+    text_column: str | None = None
+    label_column: str | None = None
+    labels: Annotated[dict[str, Values], Field(min_length=2, max_length=2)] | None = None  # each name's values
+    held_out: Count = 500  # sentences of each label, for a dev or test split that the files lack
+
+    @model_validator(mode="after")
+    def _encoding_exists(self) -> Self:
+        try:
+            b"a".decode(self.encoding, "ignore")
+        except (LookupError, ValueError):
+            raise UserError(f"data.encoding: there is no text encoding called {self.encoding!r}") from None
+        return self
 
 
 class Model(Section):
@@ -163,6 +182,7 @@ class Design(Section):
 class Settings(Section):
     precision: Literal["auto", "bf16", "fp16", "fp32"] = "auto"
     compile: bool = False  # like the hardware, it is recorded with a result but is no part of its name
+    data: Data = Data()
     pretrained: Pretrained = Pretrained()
     model: Model = Model()
     classifier: ClassifierSettings = ClassifierSettings()

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from sst import files
 from sst.data import translation
-from sst.data.corpus import Corpus, read_corpus
+from sst.data.corpus import Corpus
+from sst.data.reading import read_corpus
 from sst.data.sampling import balanced_sample
 from sst.evaluation.scorer import Scorer
 from sst.hardware import Hardware, keep_freed_memory
@@ -53,7 +54,8 @@ class Stopwatch(Supervisor):
 def trial(experiment: Experiment, sources: Mapping[str, Path], folder: Path, supervisor: Supervisor) -> None:
     keep_freed_memory()
     settings, bart, home = experiment.settings, sources["bart"], folder / "work"
-    hardware, corpus = Hardware.detect(settings.precision, settings.compile), read_corpus(sources["corpus"])
+    hardware = Hardware.detect(settings.precision, settings.compile)
+    corpus = read_corpus(sources["corpus"], settings.data)
     train, dev = (split.select(balanced_sample(split.labels, SENTENCES)) for split in (corpus.train, corpus.dev))
     small = replace(corpus, train=train, dev=dev)
     short = {"steps": STEPS, "validate_every": STEPS}
@@ -89,11 +91,11 @@ def trial(experiment: Experiment, sources: Mapping[str, Path], folder: Path, sup
 
     rewriter = Rewriter.load(home / "denoise/out/model").freeze(hardware)
     critic = Classifier(bart, home / "classifier/out", hardware)
-    scorer = Scorer(sources["judge"], sources["language_model"], sources["similarity"], hardware.device)
+    scorer = Scorer(sources.get("judge"), sources["language_model"], sources["similarity"], hardware.device)
     tasks: dict[str, Callable[[], object]] = {
         "decode": lambda: rewriter(dev.texts, dev.opposites),
         "classify": lambda: critic.accuracy(dev.texts, dev.labels),
-        "score": lambda: scorer(dev.texts, dev, None),
+        "score": lambda: scorer(dev.texts, replace(corpus, test=dev, references=None).eval_set()),
     }
     if "translator" in sources:
         translator = translation.Translator(sources["translator"], settings.translation, hardware)

@@ -16,8 +16,9 @@ from transformers import (
 )
 
 from launch.config import merged
-from sst.data.corpus import DEMO, read_corpus
+from sst.data.corpus import DEMO
 from sst.data.parallel import pretraining_digest
+from sst.data.reading import read_corpus
 from sst.methods.experiment import Experiment
 from sst.pipeline import Pipeline
 from sst.runtime import Supervisor

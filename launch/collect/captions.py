@@ -23,7 +23,7 @@ def test(comparison: Comparison) -> str:
         hardware = sorted({sitting["hardware"] for result in done for sitting in result.sittings})
         notes += [
             f"The first two figures are {DISSERTATION}. The others are on normalised text, with",
-            f"{_model(comparison, 'judge')} as the judge and {_model(comparison, 'language_model')} for perplexity.",
+            f"{_model(comparison, 'language_model')} for perplexity. {_judge(comparison)}",
             f"sacrebleu {' and '.join(signatures)}. Run on {'; '.join(hardware)}.",
         ]
     return " ".join([*notes, _data(comparison)])
@@ -34,12 +34,30 @@ def side_by_side(comparison: Comparison) -> str:
 
 
 def content(comparison: Comparison) -> str:
-    models = f" Sim is by {_model(comparison, 'similarity')}." if comparison.done else ""
+    models = f" Sim is by {_model(comparison, 'similarity')}. {_judge(comparison)}" if comparison.done else ""
     return (
         "The measures of Mukherjee et al. (2022), against the source. The masked ones hide polar words. The LM score "
         f"is a sentence's log-probability. Combined is the mean of accuracy, 100 x MaskSim and MaskBLEU.{models} "
         f"{_spread(comparison)} {_data(comparison)}"
     )
+
+
+def differences(comparison: Comparison, resamples: int, level: float) -> str:
+    return (
+        f"The difference of the means, by a paired bootstrap with {resamples:,} resamples of the test sentences and of "
+        "each system's seeds, so with one seed it reflects the sentences alone. Each p is two-sided and Holm-corrected "
+        f"within its column, and bold marks p below {level}. Systems that lack a seed are left out. {_data(comparison)}"
+    )
+
+
+def quoted(paper: str) -> str:
+    return f"Rows marked quoted are from {paper}, with its own data and models, and were not run here."
+
+
+def _judge(comparison: Comparison) -> str:
+    if comparison.has_judge:
+        return f"The judge is {_model(comparison, 'judge')}."
+    return f"There is no judge of {' and '.join(comparison.facts['labels'])}: pretrained.judge names one."
 
 
 def _model(comparison: Comparison, role: str) -> str:
@@ -54,7 +72,7 @@ def _spread(comparison: Comparison) -> str:
         "Mean ± sample standard deviation over the seeds. The seeds share the classifier and any masks, translations "
         "and pretraining, so the spread leaves those out."
     )
-    whole = all(len(system.done) == len(system.runs) for system in systems)
+    whole = all(system.is_whole for system in systems)
     return note if whole else f"{note} A level that lacks a seed is not averaged: it lists each finished seed's figure."
 
 
@@ -62,6 +80,8 @@ def _data(comparison: Comparison) -> str:
     if not (facts := comparison.facts):
         return "Its data was not found."
     note = f"The training set has {facts['train']:,} sentences" + (f" ({facts['origin']})." if facts["origin"] else ".")
+    if facts["held_out"]:
+        note += f" The files had no {' or '.join(facts['held_out'])} split, so it was held out with its duplicates."
     parts = {
         run.stages["translation"]["figures"]["sentences"] for run in comparison.done if "translation" in run.stages
     }

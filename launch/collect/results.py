@@ -1,14 +1,20 @@
 """The figures of one run, and of a system: a method at one noising level, over its seeds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from importlib.resources.abc import Traversable
 
 from launch.root import Manifest
-from launch.runs import Run
+from launch.sweep import Cell
 from sst import files
+from sst.data.corpus import EVAL_SET, EvalSet
+from sst.data.text import split_lines
 from sst.errors import UserError
+from sst.evaluation import VERDICTS
+from sst.methods import NO_NOISE
 
+RUN_FILES = ("metrics.json", "outputs.txt", EVAL_SET, VERDICTS)
 SCORES = (
     *("classifier_accuracy", "raw_bleu", "accuracy", "bleu", "self_bleu", "perplexity"),
     *("sim", "mask_sim", "mask_bleu", "lm_score", "lm_score_per_token", "length", "combined"),
@@ -27,8 +33,26 @@ SCORERS = ("judge", "language_model", "similarity")
 @dataclass(frozen=True)
 class Result:
     sweep: str
-    run: Run
+    cell: Cell
+    folder: Traversable  # in a root, or in an archive
     metrics: files.Record  # empty until the run is done
+
+    @classmethod
+    def read(cls, sweep: str, cell: Cell, folder: Traversable) -> "Result":
+        return cls(sweep, cell, folder, _record(folder / "metrics.json") if (folder / "metrics.json").is_file() else {})
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    def outputs(self) -> list[str]:
+        return split_lines((self.folder / "outputs.txt").read_text("utf-8"))
+
+    def test(self) -> EvalSet:
+        return EvalSet(**_record(self.folder / EVAL_SET))
+
+    def verdicts(self) -> files.Record:
+        return _record(self.folder / VERDICTS)
 
     @property
     def stages(self) -> files.Record:
@@ -50,10 +74,10 @@ class Result:
         state = "done" if self.metrics else "missing"
         return {
             "sweep": self.sweep,
-            **self.run.cell._asdict(),
+            **self.cell._asdict(),
             "state": state,
             **self.figures,
-            "run": self.run.folder.name,
+            "run": self.name,
         }
 
     def record(self) -> files.Record:
@@ -61,6 +85,21 @@ class Result:
         return self.row() | {
             key: self.metrics[key] for key in ("bleu_signature", "experiment", "stages") if self.metrics
         }
+
+
+@dataclass(frozen=True)
+class SweepResults:
+    title: str
+    datasets: dict[str, files.Record]
+    results: list[Result]
+
+    @classmethod
+    def of(cls, manifest: Manifest) -> "SweepResults":
+        results = [Result.read(manifest.title, run.cell, run.folder) for run in manifest.runs]
+        return cls(manifest.title, manifest.datasets, results)
+
+    def renamed(self, title: str) -> "SweepResults":
+        return replace(self, title=title, results=[replace(result, sweep=title) for result in self.results])
 
 
 @dataclass(frozen=True)
@@ -73,6 +112,10 @@ class System:
     @property
     def done(self) -> list[Result]:
         return [run for run in self.runs if run.metrics]
+
+    @property
+    def is_whole(self) -> bool:
+        return all(run.metrics for run in self.runs)
 
     def values(self, figure: str) -> list[float]:
         return [value for run in self.done if (value := run.figures[figure]) is not None]
@@ -94,16 +137,29 @@ class Comparison:
     def sweeps(self) -> list[str]:
         return list(dict.fromkeys(system.runs[0].sweep for system in self.systems))
 
+    @property
+    def has_judge(self) -> bool:
+        return all(run.figures["accuracy"] is not None for run in self.done)
 
-def read_results(manifest: Manifest) -> list[Result]:
-    return [Result(manifest.title, run, files.record_if_any(run.folder / "metrics.json")) for run in manifest.runs]
+    @property
+    def baselines(self) -> dict[str, files.Record]:
+        """The scores of "copy" and any "human". They have no classifier accuracy if the runs' classifiers differ."""
+        found = [run.stages["baselines"] for run in self.done]
+        shared = len({each["used"]["classifier"] for each in found}) == 1
+        figures = found[0]["figures"] if found else {}
+        return {name: own if shared else own | {"classifier_accuracy": None} for name, own in figures.items()}
+
+    def label(self, system: System) -> str:
+        """What tells it from the others."""
+        several = len({each.name for each in self.systems}) > 1
+        return system.name if system.noise == NO_NOISE else f"{system.name} " * several + system.noise
 
 
-def comparisons(manifests: Sequence[Manifest], results: Sequence[Result]) -> list[Comparison]:
-    facts = {(manifest.title, name): own for manifest in manifests for name, own in manifest.datasets.items()}
+def comparisons(sweeps: Sequence[SweepResults]) -> list[Comparison]:
+    facts = {(sweep.title, name): own for sweep in sweeps for name, own in sweep.datasets.items()}
     groups: dict[tuple[str, str], dict[tuple[str, str, str], list[Result]]] = {}
-    for result in results:
-        cell = result.run.cell
+    for result in (result for sweep in sweeps for result in sweep.results):
+        cell = result.cell
         data = cell.dataset, facts.get((result.sweep, cell.dataset), {}).get("digest", "")
         groups.setdefault(data, {}).setdefault((result.sweep, cell.method, cell.noise), []).append(result)
     found = []
@@ -118,9 +174,13 @@ def comparisons(manifests: Sequence[Manifest], results: Sequence[Result]) -> lis
     return found
 
 
+def _record(path: Traversable) -> files.Record:
+    return files.parse_record(path.read_bytes(), path)
+
+
 def _check_scorers(comparison: Comparison) -> None:
     for role in SCORERS:
-        if len({run.metrics["experiment"]["identities"][role] for run in comparison.done}) > 1:
+        if len({run.metrics["experiment"]["identities"].get(role) for run in comparison.done}) > 1:
             sweeps = " and ".join(comparison.sweeps)
             raise UserError(
                 f"{sweeps} differ in pretrained.{role}, so their scores cannot share a table: collect each alone"

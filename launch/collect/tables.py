@@ -2,19 +2,17 @@
 
 import statistics
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from launch.collect import captions
+from launch.collect.quoted import quoted
 from launch.collect.results import Comparison, System
+from launch.collect.table import Entry, Table
 from sst.methods import NO_NOISE
 
 MISSING = "missing"
-
-
-class Entry(NamedTuple):
-    text: str
-    best: bool = False
+BASELINES = {"copy": "copy the input", "human": "human"}
 
 
 class Column(NamedTuple):
@@ -23,20 +21,15 @@ class Column(NamedTuple):
     best: Callable[[Sequence[float]], float] | None = None
     decimals: int = 1
 
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    headings: list[str]
-    rows: list[list[Entry]]
-    caption: str
-    names: int = 1  # columns of text, before those of figures
+    def number(self, value: float | None) -> str:
+        return "n/a" if value is None else f"{value:.{self.decimals}f}"
 
 
 DEV = [Column("Denoiser", "denoise_accuracy"), Column("Self-trained", "self_train_accuracy")]
 DISSERTATION = [Column("Classifier acc.", "classifier_accuracy", max), Column("Raw BLEU", "raw_bleu", max)]
 ACCURACY, SELF_BLEU = Column("Judge acc.", "accuracy", max), Column("Self-BLEU", "self_bleu")
-TEST = [*DISSERTATION, ACCURACY, Column("BLEU", "bleu", max), SELF_BLEU, Column("Perplexity", "perplexity", min)]
+BLEU = Column("BLEU", "bleu", max)
+TEST = [*DISSERTATION, ACCURACY, BLEU, SELF_BLEU, Column("Perplexity", "perplexity", min)]
 CONTENT = [
     ACCURACY,
     Column("Sim", "sim", decimals=3),
@@ -55,14 +48,20 @@ def tables_of(comparison: Comparison) -> list[Table]:
     tables = [
         _masking(comparison),
         _over_seeds("Dev accuracy", DEV, bart, captions.dev(bart)),
-        _over_seeds("Test scores", TEST, comparison, captions.test(comparison)),
+        _in_context("Test scores", TEST, comparison, captions.test(comparison)),
         _side_by_side(comparison),
-        _over_seeds("Content and fluency", CONTENT, comparison, captions.content(comparison)),
+        _in_context("Content and fluency", CONTENT, comparison, captions.content(comparison)),
     ]
     return [table for table in tables if table.rows]
 
 
-def _title(kind: str, comparison: Comparison) -> str:
+def trade_off(comparison: Comparison) -> tuple[Column, Column]:
+    """The best measures that it has of the change and of what is kept."""
+    has_references = all(run.figures["bleu"] is not None for run in comparison.done)
+    return ACCURACY if comparison.has_judge else DISSERTATION[0], BLEU if has_references else SELF_BLEU
+
+
+def title(kind: str, comparison: Comparison) -> str:
     names = list(dict.fromkeys(system.name for system in comparison.systems))
     subject = f"{names[0]} on {comparison.dataset}" if len(names) == 1 else comparison.dataset
     return f"{kind}: {subject} (sweep {', '.join(comparison.sweeps)})"
@@ -85,8 +84,8 @@ def _masking(comparison: Comparison) -> Table:
         row += [
             Entry(f"{system.values(name)[0]:.1f}" if system.done else MISSING) for name in ("masked_mean", "masked_std")
         ]
-    title, caption = _title("Masking rates", masked), captions.masking(masked)
-    return Table(title, [*headings, "Mean", "Standard deviation"], rows, caption, len(headings))
+    every = [*headings, "Mean", "Standard deviation"]
+    return Table(title("Masking rates", masked), every, rows, captions.masking(masked), len(headings))
 
 
 def _over_seeds(kind: str, columns: Sequence[Column], comparison: Comparison, caption: str) -> Table:
@@ -95,7 +94,30 @@ def _over_seeds(kind: str, columns: Sequence[Column], comparison: Comparison, ca
     for row, system, *figures in zip(rows, comparison.systems, *entries, strict=True):
         row += [Entry(_seeds(system)), *figures]
     every = [*headings, "Seeds", *(column.heading for column in columns)]
-    return Table(_title(kind, comparison), every, rows, caption, len(headings))
+    return Table(title(kind, comparison), every, rows, caption, len(headings))
+
+
+def _in_context(kind: str, columns: Sequence[Column], comparison: Comparison, caption: str) -> Table:
+    """With rows for the baselines, and for what the papers report of the same systems."""
+    table = _over_seeds(kind, columns, comparison, caption)
+    baselines = [
+        [
+            Entry(BASELINES[name]),
+            *[Entry("")] * table.names,
+            *(Entry(each.number(own[each.figure])) for each in columns),
+        ]
+        for name, own in comparison.baselines.items()
+    ]
+    papers, quotes = set(), {}
+    for system in comparison.systems:
+        for paper, own in quoted(comparison.dataset, system.method, system.noise).items():
+            if own.keys() <= {column.figure for column in columns}:
+                papers.add(paper)
+                names = [*map(Entry, [system.method, system.noise][-table.names :]), Entry("quoted")]
+                quotes[system.method, system.noise] = [*names, *(Entry(own.get(each.figure, "")) for each in columns)]
+    rows = [*table.rows, *baselines, *quotes.values()]
+    rules = tuple(sorted({len(table.rows), len(table.rows) + len(baselines)} - {len(rows)}))
+    return replace(table, rows=rows, rules=rules, caption=" ".join([caption, *map(captions.quoted, sorted(papers))]))
 
 
 def _side_by_side(comparison: Comparison) -> Table:
@@ -113,16 +135,12 @@ def _side_by_side(comparison: Comparison) -> Table:
         for noise in dict.fromkeys(system.noise for system in shown.systems)
     ]
     headings = ["Noising", *(f"{name}: {part}" for name in names for part in parts)]
-    return Table(_title("Methods side by side", shown), headings, rows, captions.side_by_side(shown))
+    return Table(title("Methods side by side", shown), headings, rows, captions.side_by_side(shown))
 
 
 def _entries(column: Column, systems: Sequence[System]) -> list[Entry]:
     """A system gets a mean only when it has every seed, and one is best only when every system has a mean."""
-
-    def number(value: float | None) -> str:
-        return "n/a" if value is None else f"{value:.{column.decimals}f}"
-
-    texts, means = [], []
+    number, texts, means = column.number, [], []
     for system in systems:
         values, finished = system.values(column.figure), [run.figures[column.figure] for run in system.done]
         if len(values) == len(system.runs):
@@ -136,5 +154,5 @@ def _entries(column: Column, systems: Sequence[System]) -> list[Entry]:
 
 
 def _seeds(system: System) -> str:
-    absent = [str(result.run.cell.seed) for result in system.runs if not result.metrics]
+    absent = [str(result.cell.seed) for result in system.runs if not result.metrics]
     return f"{len(system.done)} of {len(system.runs)}" + (f" ({MISSING}: {', '.join(absent)})" if absent else "")

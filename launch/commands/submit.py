@@ -7,7 +7,6 @@ from argparse import Namespace
 from collections import Counter
 
 from launch import trial
-from launch.collect import collect
 from launch.commands import advice, status
 from launch.commands.context import Context
 from launch.plan import Action
@@ -72,8 +71,10 @@ def _say_what_has_ended(context: Context, submitter: Submitter, outcome: Outcome
     if done and options.trial:
         print(trial.report(done[0], context.resolved))
     elif done and (options.wait or len(done) == len(manifest.runs)):
+        from launch.collect import SweepResults, collect  # slow to import, and most calls never get here
+
         out = context.root.results / manifest.name
-        text = collect([manifest], out)
+        text = collect([SweepResults.of(manifest)], out)
         print(f"The tables are in {out}")
         if options.wait:
             print(f"\n{text}")

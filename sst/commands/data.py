@@ -1,4 +1,4 @@
-"""`data build`: make a corpus from raw reviews."""
+"""`data build` makes a corpus from raw reviews, and `data show` prints one as it is read."""
 
 import sys
 from argparse import Namespace
@@ -6,13 +6,35 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from sst.commands.options import data_settings
 from sst.data import building, pretrained, selecting
+from sst.data.reading import read_corpus
 from sst.data.reviews import read_reviews
 from sst.errors import UserError
 from sst.settings import Pretrained
 
 
 def run(options: Namespace) -> int:
+    return (_build if options.action == "build" else _show)(options)
+
+
+def _show(options: Namespace) -> int:
+    corpus = read_corpus(options.dataset, data_settings(options))
+    if options.split:
+        split = corpus.splits()[options.split]
+        sys.stdout.writelines(f"{corpus.labels[split.labels[row]]}\t{text}\n" for row, text in enumerate(split.texts))
+        return 0
+    for name, split in corpus.splits().items():
+        sizes = " and ".join(f"{split.labels.count(label):,} {own}" for label, own in enumerate(corpus.labels))
+        notes = ", held out from train" * (name in corpus.held_out) + ", with references" * bool(
+            name == "test" and corpus.references
+        )
+        print(f"{name}: {sizes}{notes}")
+    print(f"digest: {corpus.digest()}")
+    return 0
+
+
+def _build(options: Namespace) -> int:
     for path in options.reviews:
         if not path.exists():
             raise UserError(f"there is no file {path}")

@@ -1,23 +1,52 @@
-"""`transfer`: rewrite each line of a file with a trained model."""
+"""`transfer`: rewrite each line of a file with a trained model, as the lines arrive."""
 
+import codecs
+import io
+import re
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
+from typing import Any
 
-from sst.data.corpus import LABELS
-from sst.data.text import decode, read_text, sentence, split_lines
+from sst.data.text import not_text
+from sst.errors import UserError
+from sst.transfer import Transfer
+
+CHUNK_BYTES = 1 << 17
+MAX_LINE = 100_000  # characters
+NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 
 def run(options: Namespace) -> int:
-    origin = options.file or "standard input"
-    text = read_text(options.file) if options.file else decode(sys.stdin.buffer.read(), str(origin))
-    lines = [sentence(line, origin, number) for number, line in enumerate(split_lines(text), 1)]
-    sentences = list(dict.fromkeys(filter(None, lines)))
+    origin = str(options.file or "standard input")
+    with options.file.open("rb") if options.file else sys.stdin.buffer as stream:
+        transfer = Transfer(options.model)
+        transfer([], options.to)  # refuses a wrong label before waiting for input
 
-    from sst.hardware import Hardware, keep_freed_memory
-    from sst.models.rewriter import Rewriter
+        from sst.hardware import keep_freed_memory
 
-    keep_freed_memory()
-    rewriter = Rewriter.load(options.model).freeze(Hardware.detect())
-    written = dict(zip(sentences, rewriter(sentences, [LABELS.index(options.to)] * len(sentences)), strict=True))
-    sys.stdout.buffer.write("".join(f"{written.get(line, '')}\n" for line in lines).encode())
+        keep_freed_memory()
+        for first, lines in _arriving(stream, origin):
+            sys.stdout.buffer.write(
+                "".join(f"{line}\n" for line in transfer.lines(lines, options.to, origin, first)).encode()
+            )
+            sys.stdout.buffer.flush()
     return 0
+
+
+def _arriving(stream: Any, origin: str) -> Iterator[tuple[int, list[str]]]:
+    """Whatever whole lines can be read without waiting, and the number of the first."""
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")("surrogateescape"), translate=True)
+    first, rest, ended = 1, "", False
+    while not ended:
+        data = stream.read1(CHUNK_BYTES)
+        ended = not data
+        *lines, rest = (rest + decoder.decode(data, ended)).split("\n")
+        for number, line in enumerate([*lines, rest], first):
+            if NOT_TEXT.search(line):
+                raise not_text(origin, number)
+            if len(line) > MAX_LINE:
+                raise UserError(f"{origin}, line {number}: over the limit of {MAX_LINE:,} characters for a line")
+        lines += [rest] * (ended and bool(rest))
+        yield first, lines
+        first += len(lines)

@@ -13,17 +13,16 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from nltk.tokenize import NLTKWordTokenizer
-from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 
 from sst import files
 from sst.data.corpus import BUILD_RECORD, LABELS
-from sst.data.text import MAX_SENTENCE_BYTES
+from sst.data.text import MAX_SENTENCE_BYTES, likeness
 from sst.errors import UserError
+from sst.writing.sentences import sentence_spans
 
 FEWEST_WORDS, MOST_WORDS = 5, 50
 LEAST_VARIETY = 0.6  # distinct words over words
 BATCH = 2048
-ABBREVIATIONS = {"mr", "mrs", "ms", "dr", "st", "vs", "e.g", "i.e", "approx", "oz", "lb", "lbs", "a.m", "p.m", "u.s"}
 BREAK = re.compile(r"\n\s*\n|<br\s*/?>", re.IGNORECASE)
 WORD = re.compile(r"\w+(?:'\w+)*")
 
@@ -44,11 +43,11 @@ class Sample:
 
     def offer(self, candidates: Sequence[tuple[Place, str]], select: Select) -> None:
         for (place, text), label in zip(candidates, select([text for _, text in candidates]), strict=True):
-            if label is not None and _key(text) not in self.keys:
-                self.keys.add(_key(text))
+            if label is not None and likeness(text) not in self.keys:
+                self.keys.add(likeness(text))
                 heapq.heappush(self.heaps[label], (place, text))
                 if len(self.heaps[label]) > self.size:
-                    self.keys.remove(_key(heapq.heappop(self.heaps[label])[1]))
+                    self.keys.remove(likeness(heapq.heappop(self.heaps[label])[1]))
 
 
 def build(
@@ -57,11 +56,11 @@ def build(
     """`sizes` and the result count each label's sentences in "test", "dev" and "train", which takes any shortfall."""
     if out.exists() and any(out.iterdir()):
         raise UserError(f"{out} is not empty: choose a new folder for the corpus")
-    sample, splitter, waiting = Sample(sum(sizes.values())), _splitter(), []
+    sample, waiting = Sample(sum(sizes.values())), []
     for review in reviews:
         rank = -int.from_bytes(hashlib.blake2b(f"{seed} {' '.join(review.split())}".encode(), digest_size=8).digest())
         if sample.could_take((rank, 0)):
-            waiting += [((rank, -index), text) for index, text in enumerate(_usable_sentences(review, splitter))]
+            waiting += [((rank, -index), text) for index, text in enumerate(_usable_sentences(review))]
         if len(waiting) >= BATCH:
             sample.offer(waiting, select)
             waiting = []
@@ -86,16 +85,10 @@ def build(
     return sizes
 
 
-def _splitter() -> PunktSentenceTokenizer:
-    """NLTK's trained parameters are a download, so it gets a list of abbreviations instead."""
-    parameters = PunktParameters()
-    parameters.abbrev_types = ABBREVIATIONS
-    return PunktSentenceTokenizer(parameters)
-
-
-def _usable_sentences(review: str, splitter: PunktSentenceTokenizer) -> Iterator[str]:
+def _usable_sentences(review: str) -> Iterator[str]:
     for paragraph in BREAK.split(html.unescape(review).replace("\u2019", "'")):
-        for text in splitter.tokenize(" ".join(paragraph.replace("\0", " ").split())):
+        paragraph = " ".join(paragraph.replace("\0", " ").split())
+        for text in (paragraph[start:end] for start, end in sentence_spans(paragraph)):
             words = WORD.findall(text.lower())
             repetitive = len(set(words)) < LEAST_VARIETY * len(words) or any(a == b for a, b in pairwise(words))
             # Tokenising can put a space on each side of a character.
@@ -105,11 +98,6 @@ def _usable_sentences(review: str, splitter: PunktSentenceTokenizer) -> Iterator
                 and 3 * len(text.encode()) <= MAX_SENTENCE_BYTES
             ):
                 yield text
-
-
-def _key(text: str) -> str:
-    """Sentences that differ only in case, spacing and punctuation are duplicates."""
-    return "".join(filter(str.isalnum, text.lower()))
 
 
 def _tokenised(text: str) -> str:

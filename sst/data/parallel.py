@@ -27,9 +27,9 @@ def unescape(text: str) -> str:
     return ESCAPE.sub(lambda found: MOSES[found[0]], text)
 
 
-def aligned_lines(english: Path, german: Path) -> Iterator[tuple[int, str, str]]:
+def aligned_lines(english: Path, german: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str, str]]:
     """Line numbers and pairs. Blank lines count, except at the end."""
-    left, right = (split_lines(unescape(read_text(path)).rstrip()) for path in (english, german))
+    left, right = (split_lines(unescape(read_text(path, encoding)).rstrip()) for path in (english, german))
     if len(left) != len(right):
         raise UserError(f"{english} has {len(left)} lines and {german} has {len(right)}: they must agree line by line")
     return zip(range(1, len(left) + 1), left, right, strict=True)
@@ -39,7 +39,7 @@ def read_pretraining(folder: Path) -> list[tuple[str, str]]:
     """Crawled text always has some pairs with an empty or a huge side. They are left out."""
     pairs = [
         (english, german)
-        for _, english, german in aligned_lines(*(folder / name for name in PRETRAINING_FILES))
+        for _, english, german in aligned_lines(folder / PRETRAINING_FILES[0], folder / PRETRAINING_FILES[1])
         if all(side.strip() and len(side.encode()) <= MAX_SENTENCE_BYTES for side in (english, german))
     ]
     if len(pairs) < 2:

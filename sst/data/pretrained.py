@@ -1,12 +1,14 @@
 """Finding, fetching and checking pretrained models, without torch."""
 
 import json
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sst.data.corpus import LABELS
 from sst.errors import UserError
+from sst.settings import Pretrained
 
 # Hub repositories often hold the same weights for several frameworks. Only these are fetched.
 WANTED = ["*.json", "*.txt", "*.model", "*.spm", "*.safetensors"]
@@ -41,14 +43,14 @@ def fetch(name: str) -> Path:
         raise UserError(f"{name!r} is not a folder, and fetching it from the hub failed: {reason}") from error
 
 
-def find(role: str, name: str) -> Path:
+def find(role: str, name: str, labels: Sequence[str] = LABELS) -> Path:
     """A model that was named on a command line, where a folder may be relative."""
     folder = Path(name) if Path(name).is_dir() else fetch(name)
-    check(role, folder)
+    check(role, folder, labels)
     return folder
 
 
-def check(role: str, folder: Path) -> None:
+def check(role: str, folder: Path, labels: Sequence[str] = LABELS) -> None:
     """Refuse now what would otherwise fail after hours in the queue, or after training."""
     if role == "word_vectors":
         if not folder.is_file():
@@ -60,15 +62,20 @@ def check(role: str, folder: Path) -> None:
     elif role == "translator" and not _config(folder).get("is_encoder_decoder"):
         raise UserError(f"pretrained.translator: {folder} holds no sequence-to-sequence model")
     elif role in ("judge", "classifier"):
-        sentiment_labels(folder)
+        label_numbers(folder, labels)
 
 
-def sentiment_labels(folder: Path) -> list[int]:
+def label_numbers(folder: Path, labels: Sequence[str]) -> list[int]:
     """A classifier's own number for each of our labels."""
     numbers = {name.lower(): int(number) for number, name in _config(folder).get("id2label", {}).items()}
-    if not numbers.keys() >= set(LABELS):
-        raise UserError(f"the classifier in {folder} has labels {sorted(numbers)}, not {' and '.join(LABELS)}")
-    return [numbers[label] for label in LABELS]
+    if not numbers.keys() >= set(labels):
+        raise UserError(f"the classifier in {folder} has labels {sorted(numbers)}, not {' and '.join(labels)}")
+    return [numbers[label] for label in labels]
+
+
+def has_judge(name: str, labels: Sequence[str]) -> bool:
+    """The default judge knows only sentiment."""
+    return tuple(labels) == LABELS or name != Pretrained().judge
 
 
 def _is_whole(folder: Path) -> bool:

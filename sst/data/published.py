@@ -82,6 +82,8 @@ def origin(folder: Path) -> str:
     """What a table's caption must say of a corpus's training set."""
     if folder == DEMO:
         return "synthetic"
+    if folder.is_file():
+        return ""
     if built := files.record_if_any(folder / BUILD_RECORD):
         return f"selected from reviews by {built['selector']}"
     if (name := folder.name) not in CORPORA:

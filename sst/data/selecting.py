@@ -6,6 +6,8 @@ from pathlib import Path
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from sst.data.building import Select
+from sst.data.corpus import LABELS
+from sst.data.pretrained import label_numbers
 
 
 def by_vader(threshold: float) -> Select:
@@ -19,13 +21,13 @@ def by_vader(threshold: float) -> Select:
 
 
 def by_model(folder: Path, threshold: float) -> Select:
-    from sst.evaluation.models import SentimentModel  # torch takes seconds to import, and VADER does without it
+    from sst.evaluation.models import LabellingModel  # torch takes seconds to import, and VADER does without it
     from sst.hardware import Hardware
 
-    model = SentimentModel(folder, Hardware.detect().device)
+    model, columns = LabellingModel(folder, Hardware.detect().device), label_numbers(folder, LABELS)
 
     def select(texts: Sequence[str]) -> list[int | None]:
-        confidences, labels = model.probabilities(texts)[:, model.labels].max(1)
+        confidences, labels = model.probabilities(texts)[:, columns].max(1)
         return [label if sure else None for label, sure in zip(labels.tolist(), confidences >= threshold, strict=True)]
 
     return select

@@ -49,7 +49,7 @@ def translated(corpus: Corpus, folder: Path) -> Corpus:
         replace(split.select(parts[name]["rows"]), german=parts[name]["german"])
         for name, split in corpus.splits().items()
     )
-    return Corpus(train, dev, test, corpus.references)
+    return replace(corpus, train=train, dev=dev, test=test)
 
 
 def _in_chunks(texts: Sequence[str], translate: "Translator", work: Work) -> list[str]:

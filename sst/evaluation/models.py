@@ -10,7 +10,7 @@ from torch.nn import functional
 from transformers import AutoModel, AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
-from sst.data.pretrained import sentiment_labels
+from sst.data.pretrained import label_numbers
 from sst.hardware import Hardware
 from sst.models.frozen import frozen_copy
 from sst.models.packing import Tokens, by_length, pad
@@ -25,7 +25,7 @@ class OutsideModel:
     special_tokens_are_text = True
 
     def __init__(self, folder: Path, device: torch.device) -> None:
-        self.device = device
+        self.folder, self.device = folder, device
         model = self.kind.from_pretrained(folder, dtype=torch.float32, local_files_only=True)
         self.model = frozen_copy(model, Hardware(device, "fp32"))
         self.tokenizer = AutoTokenizer.from_pretrained(
@@ -43,12 +43,8 @@ class OutsideModel:
             yield rows, torch.from_numpy(ids).to(self.device), torch.from_numpy(real).to(self.device)
 
 
-class SentimentModel(OutsideModel):
+class LabellingModel(OutsideModel):
     kind = AutoModelForSequenceClassification
-
-    def __init__(self, folder: Path, device: torch.device) -> None:
-        super().__init__(folder, device)
-        self.labels = sentiment_labels(folder)
 
     @torch.inference_mode()
     def probabilities(self, texts: Sequence[str]) -> Tensor:
@@ -58,8 +54,9 @@ class SentimentModel(OutsideModel):
             result[rows] = self.model(ids, attention_mask=real).logits.softmax(1).cpu()
         return result
 
-    def agrees(self, texts: Sequence[str], labels: Sequence[int]) -> list[bool]:
-        return (self.probabilities(texts).argmax(1) == torch.tensor(self.labels)[list(labels)]).tolist()
+    def agrees(self, texts: Sequence[str], targets: Sequence[int], labels: Sequence[str]) -> list[bool]:
+        wanted = torch.tensor(label_numbers(self.folder, labels))[list(targets)]
+        return (self.probabilities(texts).argmax(1) == wanted).tolist()
 
 
 class LanguageModel(OutsideModel):

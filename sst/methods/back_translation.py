@@ -1,7 +1,7 @@
 """The systems of Mukherjee et al. (2022): a sentence goes into German, and comes back with the other sentiment."""
 
 from sst.errors import UserError
-from sst.methods.experiment import Experiment, classifier_stage, score_stage
+from sst.methods.experiment import Experiment, classifier_stage, scoring_stages
 from sst.noising.levels import Noise, parse_level
 from sst.settings import Design
 from sst.stages import Stage
@@ -64,7 +64,7 @@ def stages(experiment: Experiment) -> list[Stage]:
     )
     classifier = classifier_stage(experiment)
     shared = [translation, subwords, *(lexicon(pretraining_noise) or lexicon(noise)), *pretrain]
-    return [*shared, model, outputs, classifier, score_stage(experiment, classifier, outputs)]
+    return [*shared, model, outputs, classifier, *scoring_stages(experiment, classifier, outputs)]
 
 
 def _noises(experiment: Experiment) -> tuple[Noise, Noise]:

@@ -1,6 +1,6 @@
 """The dissertation's method: BART learns to fill masks, then trains on its own accepted transfers."""
 
-from sst.methods.experiment import Experiment, classifier_stage, masks_stage, score_stage
+from sst.methods.experiment import Experiment, classifier_stage, masks_stage, scoring_stages
 from sst.stages import Stage
 
 
@@ -28,10 +28,10 @@ def stages(experiment: Experiment) -> list[Stage]:
     outputs = Stage(
         "outputs",
         "sst.training.transfer:build_outputs",
-        version=1,
+        version=2,
         parameters={},
         sources=experiment.sources(),
         needs=(self_train,),
         precision=settings.precision,
     )
-    return [masks, classifier, denoise, self_train, outputs, score_stage(experiment, classifier, outputs)]
+    return [masks, classifier, denoise, self_train, outputs, *scoring_stages(experiment, classifier, outputs)]

@@ -1,6 +1,6 @@
 """The dissertation's baseline: an LSTM learns to restore deleted words, given their label."""
 
-from sst.methods.experiment import Experiment, classifier_stage, masks_stage, score_stage
+from sst.methods.experiment import Experiment, classifier_stage, masks_stage, scoring_stages
 from sst.stages import Stage
 
 
@@ -25,4 +25,4 @@ def stages(experiment: Experiment) -> list[Stage]:
         needs=(masks, model),
         precision=settings.precision,
     )
-    return [masks, model, outputs, classifier, score_stage(experiment, classifier, outputs)]
+    return [masks, model, outputs, classifier, *scoring_stages(experiment, classifier, outputs)]

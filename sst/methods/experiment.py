@@ -78,13 +78,15 @@ def masks_stage(experiment: Experiment, mode: str) -> Stage:
     )
 
 
-def score_stage(experiment: Experiment, classifier: Stage, outputs: Stage) -> Stage:
-    return Stage(
-        "score",
-        "sst.evaluation.stage:build",
-        version=1,
-        parameters={},
-        sources=experiment.sources("bart", "judge", "language_model", "similarity"),
-        needs=(classifier, outputs),
-        precision=experiment.settings.precision,
+def scoring_stages(experiment: Experiment, classifier: Stage, outputs: Stage) -> list[Stage]:
+    judge = ["judge"] * ("judge" in experiment.identities)
+    sources, precision = (
+        experiment.sources("bart", *judge, "language_model", "similarity"),
+        experiment.settings.precision,
     )
+    return [
+        Stage(
+            "baselines", "sst.evaluation.stage:build_baselines", 1, {}, sources, (classifier,), precision, shared=True
+        ),
+        Stage("score", "sst.evaluation.stage:build", 2, {}, sources, (classifier, outputs), precision),
+    ]

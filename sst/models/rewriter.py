@@ -9,7 +9,6 @@ from transformers import BartForConditionalGeneration, GenerationConfig
 
 from sst import files
 from sst.data.corpus import Split
-from sst.errors import UserError
 from sst.hardware import Hardware
 from sst.models.bart import load_bart
 from sst.models.codec import Codec
@@ -43,8 +42,6 @@ class Rewriter:
 
     @classmethod
     def load(cls, folder: Path) -> "Rewriter":
-        if not (folder / RECORD).is_file():
-            raise UserError(f"{folder} has no {RECORD}: give the model/ folder of a finished bart run")
         record = files.read_record(folder / RECORD)
         return cls(load_bart(folder), Codec.load(folder), **record)
 

@@ -1,6 +1,7 @@
 """BART's stages: denoising, self-training on its own transfers, and rewriting the test set."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor
 from sst import files
 from sst.data.corpus import Corpus, Split
 from sst.data.sampling import balanced_sample, batch_indices
+from sst.models.card import model_card
 from sst.models.classifier import Classifier
 from sst.models.rewriter import Rewriter
 from sst.models.seq2seq import Pair, Seq2Seq
@@ -18,6 +20,7 @@ from sst.runtime import Work
 from sst.settings import Model, SelfTrainSchedule, TransferSchedule
 from sst.training.loop import Task, train
 from sst.training.parallel_corpus import ParallelCorpus
+from sst.writing.form import RECORD, Form
 
 
 def build_denoiser(
@@ -72,8 +75,13 @@ def build_self_trained(
 
 
 def build_outputs(work: Work, corpus: Corpus, self_train: Path) -> files.Record:
-    outputs = Rewriter.load(self_train / "model").freeze(work.hardware)(corpus.test.texts, corpus.test.opposites)
-    files.write_lines(work.out / "outputs.txt", outputs)
+    """It also adds what users need to the model's folder."""
+    rewriter, form = Rewriter.load(self_train / "model"), Form.of(corpus)
+    files.write_lines(
+        work.out / "outputs.txt", rewriter.freeze(work.hardware)(corpus.test.texts, corpus.test.opposites)
+    )
+    files.write_record(work.out / "model" / RECORD, asdict(form))
+    files.write_text(work.out / "model/README.md", model_card(rewriter, form))
     return {}
 
 

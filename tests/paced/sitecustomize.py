@@ -42,7 +42,7 @@ class Pipeline:
             time.sleep(0.05)
         self.supervisor.before_write()
         model = Path(json.loads((CONTROL / "finished.json").read_text()))
-        for name in ("samples.json", "metrics.json"):
+        for name in ("outputs.txt", "test.json", "verdicts.json", "metrics.json"):
             shutil.copyfile(model / name, self.folder / "copy")
             (self.folder / "copy").replace(self.folder / name)
 

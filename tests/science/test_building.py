@@ -8,7 +8,7 @@ import pytest
 
 from sst.__main__ import main
 from sst.data import building, published
-from sst.data.corpus import read_corpus
+from sst.data.reading import read_corpus
 
 REVIEWS = [
     *(f'Mr. Li\'s "dish" {n} was great, and I love it. It came on a plate, number {n}.' for n in range(30)),

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sst.data import published
-from sst.data.corpus import DEMO, read_corpus, read_test
+from sst.data.corpus import DEMO
+from sst.data.reading import read_corpus, read_eval_set
 from sst.data.sampling import balanced_sample, batch_indices
 from sst.errors import UserError
 from sst.models.codec import Codec
@@ -66,15 +67,15 @@ def test_a_bad_file_is_named(folder, name, content, message):
 
 def test_references_that_a_spreadsheet_quoted_lose_their_quotes(folder):
     (folder / "reference.0").write_text('"a ""bad"" day"\t"a good day"\n"so bad"\tso good\n')
-    test, references = read_test(folder)
-    assert (test.texts[:2], references[:2]) == (['a "bad" day', '"so bad"'], ["a good day", "so good"])
+    test = read_eval_set(folder)
+    assert (test.sources[:2], test.references[0][:2]) == (['a "bad" day', '"so bad"'], ["a good day", "so good"])
 
 
 def test_amazons_sources_are_paired_with_their_own_references(real_data):
-    test, references = read_test(real_data / "amazon")
+    test = read_eval_set(real_data / "amazon")
     first = (real_data / "amazon/reference.0").read_text().splitlines()[0]
-    assert [test.texts[0], references[0]] == [" ".join(side.split()) for side in first.split("\t")]
-    assert test.labels == [0] * 500 + [1] * 500
+    assert [test.sources[0], test.references[0][0]] == [" ".join(side.split()) for side in first.split("\t")]
+    assert test.targets == [1] * 500 + [0] * 500
 
 
 @given(st.integers(1, 40), st.integers(1, 9), st.integers(0, 5))

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from nltk import everygrams, ngrams
 
 from sst import files
-from sst.data.corpus import DEMO, Split, read_corpus
+from sst.data.corpus import DEMO, Split
+from sst.data.reading import read_corpus
 from sst.errors import UserError
 from sst.hardware import Hardware
 from sst.models.rationale import BiLSTM, HardKuma

@@ -25,7 +25,13 @@ def metrics(folder):
 
 
 def test_a_finished_run_has_its_outputs_and_a_stock_model_and_no_optimizer_state(finished):
-    assert sorted(path.name for path in finished.iterdir()) == ["metrics.json", "model", "outputs.txt", "samples.json"]
+    assert sorted(path.name for path in finished.iterdir()) == [
+        "metrics.json",
+        "model",
+        "outputs.txt",
+        "test.json",
+        "verdicts.json",
+    ]
     assert len((finished / "outputs.txt").read_text().splitlines()) == 100
     history = metrics(finished)["stages"]["denoise"]["figures"]["history"]
     assert history[-1]["loss"] < history[0]["loss"]
@@ -39,7 +45,7 @@ def test_a_finished_run_has_its_outputs_and_a_stock_model_and_no_optimizer_state
         ({"seed": 2}, "denoise self_train outputs score"),
         ({"noise": "rationale-30"}, "masks denoise self_train outputs score"),
         ({"self_train": {"steps": 11}}, "self_train outputs score"),
-        ({"classifier": {"hidden": 17}}, "classifier denoise self_train outputs score"),
+        ({"classifier": {"hidden": 17}}, "classifier denoise self_train outputs baselines score"),
         ({"saliency": {"threshold": 3.0}}, ""),
     ],
 )
@@ -107,6 +113,18 @@ def test_twenty_kills_change_no_bit(models, finished, tmp_path):
         assert (tmp_path / "run" / name).read_bytes() == (finished / name).read_bytes()
     for name, stage in metrics(finished)["stages"].items():
         assert metrics(tmp_path / "run")["stages"][name]["figures"] == stage["figures"]
+
+
+def test_a_job_drops_a_shared_stage_that_another_has_finished(models, tmp_path):
+    class Overtaker(Supervisor):
+        def report(self, progress):
+            if progress["stage"] == "classifier (encoding)":
+                tiny.pipeline(models, tmp_path, "faster").run()
+                self.stop_requested = lambda: asked.append(1)
+
+    asked = []
+    tiny.pipeline(models, tmp_path, supervisor=Overtaker()).run()
+    assert len(asked) == 1 and metrics(tmp_path / "run") == metrics(tmp_path / "faster")
 
 
 def race(models, root, seed):

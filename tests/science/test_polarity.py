@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sst.data.corpus import read_corpus
+from sst.data.reading import read_corpus
 from sst.noising.levels import Noise, parse_level
 from sst.noising.lexicon import german_polar
 from sst.noising.polarity import draw

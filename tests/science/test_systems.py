@@ -11,7 +11,8 @@ from safetensors.torch import load_file
 
 from sst import files
 from sst.data import translation
-from sst.data.corpus import DEMO, read_corpus
+from sst.data.corpus import DEMO
+from sst.data.reading import read_corpus
 from sst.errors import UserError
 from sst.methods import stages_of
 from sst.methods.back_translation import DESIGNS

@@ -5,7 +5,8 @@ import pytest
 import torch
 from torch import nn
 
-from sst.data.corpus import DEMO, read_corpus
+from sst.data.corpus import DEMO
+from sst.data.reading import read_corpus
 from sst.hardware import Hardware, native_precision
 from sst.models.classifier import Classifier
 from sst.models.rewriter import Rewriter

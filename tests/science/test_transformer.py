@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from tiny import make_bart
 from transformers import GenerationConfig
 
-from sst.data.corpus import DEMO, read_corpus
+from sst.data.corpus import DEMO
+from sst.data.reading import read_corpus
 from sst.hardware import Hardware
 from sst.models import decoding
 from sst.models.decoding import GreedyDecoder, output_limit

@@ -1,6 +1,7 @@
 """Every metric of the test set's human rewrites, beside the same models called on one sentence at a time."""
 
 import math
+from dataclasses import replace
 
 import torch
 from sacrebleu import corpus_bleu
@@ -28,17 +29,18 @@ def one_at_a_time(judge_folder, language_folder, similarity_folder, device):
         return float(torch.cosine_similarity(*means))
 
     @torch.inference_mode()
-    def score(outputs, test, references):
+    def score(outputs, test):
+        (references,) = test.references
         plain, hits, loss, tokens = [normalise(text) for text in outputs], 0, 0, 0
-        for text, label in zip(plain, test.opposites, strict=True):
+        for text, label in zip(plain, test.targets, strict=True):
             hits += int(judge(torch.tensor([judge_tokenizer(text).input_ids], device=device)).logits.argmax()) == label
             ids = torch.tensor([[tokenizer.eos_token_id, *tokenizer(text).input_ids]], device=device)
             loss += float(language_model(ids, labels=ids).loss) * (ids.shape[1] - 1)
             tokens += ids.shape[1] - 1
-        for against in (references, test.texts):
+        for against in (references, test.sources):
             corpus_bleu(plain, [[normalise(text) for text in against]], force=True)
         corpus_bleu(outputs, [references], force=True)
-        pairs = list(zip(plain, map(normalise, test.texts), strict=True))
+        pairs = list(zip(plain, map(normalise, test.sources), strict=True))
         masked = [[mask_polar_words(text, splitter.mask_token) for text in pair] for pair in pairs]
         corpus_bleu([output for output, _ in masked], [[source for _, source in masked]], force=True)
         sim, mask_sim = (sum(similarity(*pair) for pair in each) / len(each) for each in (pairs, masked))
@@ -56,15 +58,19 @@ def compare(corpus, device, count):
     folders = [
         pretrained.fetch(name) for name in (Pretrained().judge, Pretrained().language_model, Pretrained().similarity)
     ]
-    scorers = {"one sentence at a time": one_at_a_time(*folders, device), "sst": Scorer(*folders, device)}
+    ours = Scorer(*folders, device)
+    scorers = {"one sentence at a time": one_at_a_time(*folders, device), "sst": lambda *inputs: ours(*inputs)[0]}
+
+    def eval_set(split, references):
+        return replace(corpus, test=split, references=references).eval_set()
 
     def first(count):
         rewrites = corpus.references[:count]
-        return rewrites, corpus.test.select(range(len(rewrites))), rewrites
+        return rewrites, eval_set(corpus.test.select(range(len(rewrites))), rewrites)
 
     few = corpus.dev.select(range(20))
     contenders = {name: lambda inputs, score=score: score(*inputs) for name, score in scorers.items()}
-    seconds, results = in_turns(contenders, [first(count)], [(few.texts[::-1], few, few.texts)])
+    seconds, results = in_turns(contenders, [first(count)], [(few.texts[::-1], eval_set(few, few.texts))])
     notes = {
         name: "accuracy {accuracy:.1f}, perplexity {perplexity:.2f}, Sim {sim:.4f}, MaskSim {mask_sim:.4f}".format(
             **each

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from transformers import BartConfig, BartForConditionalGeneration, GenerationConfig
 
-from sst.data.corpus import read_corpus
+from sst.data.reading import read_corpus
 from sst.data.sampling import balanced_sample, batch_indices
 from sst.models import decoding
 from sst.models.bart import load_bart

@@ -7,7 +7,8 @@ from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer
 
 from sst import files
 from sst.__main__ import main
-from sst.data.corpus import DEMO, Split, read_test
+from sst.data.corpus import DEMO, LABELS, EvalSet
+from sst.data.reading import read_eval_set
 from sst.data.text import normalise
 from sst.evaluation.scorer import Scorer, mask_polar_words
 
@@ -24,25 +25,19 @@ def score(models, *arguments):
     return main(["score", *map(str, [DEMO, *arguments, *own])])
 
 
-def test_transfer_gives_the_runs_outputs_line_for_line(finished, tmp_path, capsys):
-    sources, outputs = read_test(DEMO)[0].texts, (finished / "outputs.txt").read_text().splitlines()
-    (tmp_path / "in.txt").write_bytes(f"\ufeff{sources[0]}\r\n\r\n{sources[1]} \r\n{sources[0]}".encode())
-    assert main(["transfer", str(finished / "model"), str(tmp_path / "in.txt"), "--to", "positive"]) == 0
-    assert capsys.readouterr().out == f"{outputs[0]}\n\n{outputs[1]}\n{outputs[0]}\n"
-
-
-def test_transfer_names_a_wrong_folder(tmp_path, capsys):
-    assert main(["transfer", str(tmp_path), str(DEMO / "sentiment.dev.0"), "--to", "positive"]) == 1
-    assert "model/ folder of a finished bart run" in capsys.readouterr().err
-
-
 def test_score_repeats_the_runs_figures(models, finished, tmp_path, capsys):
-    (tmp_path / "human.txt").write_text("\n".join(read_test(DEMO)[1]).upper() + "\n\n")
+    (tmp_path / "human.txt").write_text("\n".join(read_eval_set(DEMO).references[0]).upper() + "\n\n")
     assert score(models, finished / "outputs.txt", tmp_path / "human.txt", "--json") == 0
     ours, human = json.loads(capsys.readouterr().out)
     expected = files.read_record(finished / "metrics.json")
     assert all(ours[key] == expected[key] for key in ("accuracy", "bleu", "self_bleu", "perplexity"))
     assert human["bleu"] == pytest.approx(100) and human["raw_bleu"] < 10
+
+
+def test_score_takes_more_references(models, finished, capsys):
+    assert score(models, finished / "outputs.txt", "--references", finished / "outputs.txt", "--json") == 0
+    (scores,) = json.loads(capsys.readouterr().out)
+    assert scores["bleu"] == pytest.approx(100) and scores["bleu_signature"].startswith("nrefs:2")
 
 
 def test_score_refuses_a_cut_off_file(models, tmp_path, capsys):
@@ -62,9 +57,9 @@ def scorer(models):
 
 def test_the_models_scores_match_one_sentence_at_a_time(models, scorer):
     texts = ["good", "", "the soup was bland", "a great bar with a clean room"]
-    sources = Split(["bad", "so so", "the soup was bland", "a poor bar"], [0, 0, 0, 1])
+    sources = EvalSet(["bad", "so so", "the soup was bland", "a poor bar"], [1, 1, 1, 0], LABELS, [])
     scorer.judge.model.classifier.bias.data[0] = 100  # this judge's first label is "positive"
-    scores = scorer(texts, sources, None)
+    scores, _ = scorer(texts, sources)
     assert (scores["accuracy"], scores["length"]) == (75, 3)
 
     tokenizer = AutoTokenizer.from_pretrained(models["language_model"])
@@ -75,15 +70,15 @@ def test_the_models_scores_match_one_sentence_at_a_time(models, scorer):
     assert scores["lm_score"] == pytest.approx(-total / 3, rel=1e-4)
 
     embedder = AutoModel.from_pretrained(models["similarity"])
-    means = [embedder(torch.tensor([tokenizer(text).input_ids]))[0].mean(1) for text in (texts[3], sources.texts[3])]
+    means = [embedder(torch.tensor([tokenizer(text).input_ids]))[0].mean(1) for text in (texts[3], sources.sources[3])]
     expected = (1 + torch.cosine_similarity(*means).item()) / 2
-    assert scorer.embedder.similarity(texts[2:], sources.texts[2:]) == pytest.approx(expected, abs=1e-5)
+    assert scorer.embedder.similarity(texts[2:], sources.sources[2:]) == pytest.approx(expected, abs=1e-5)
 
 
 def test_the_masked_scores_ignore_polar_words_and_nothing_else(scorer):
-    source = Split(["the food here was awful horrible , and the staff were rude ."], [0])
-    scores = scorer(["The food here was great, and the staff were friendly."], source, None)
+    source = EvalSet(["the food here was awful horrible , and the staff were rude ."], [1], LABELS, [])
+    scores, _ = scorer(["The food here was great, and the staff were friendly."], source)
     assert (scores["mask_bleu"], scores["mask_sim"]) == (pytest.approx(100), 1) and scores["self_bleu"] < 60
     assert scores["combined"] == pytest.approx((scores["accuracy"] + 200) / 3)
-    assert scorer(["the soup here was great , and the cooks were friendly ."], source, None)["mask_bleu"] < 60
+    assert scorer(["the soup here was great , and the cooks were friendly ."], source)[0]["mask_bleu"] < 60
     assert mask_polar_words("a good great day, but bad.") == "a MASK day, but MASK."

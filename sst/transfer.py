@@ -1,0 +1,77 @@
+"""Rewriting ordinary text with a finished run's model."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple, overload
+
+from sst import files
+from sst.data.text import sentence
+from sst.errors import UserError, unknown
+from sst.writing.form import RECORD, Form
+from sst.writing.pieces import is_word
+from sst.writing.restoring import restored
+from sst.writing.sentences import sentence_spans
+
+
+class Part(NamedTuple):
+    start: int
+    end: int
+    source: str  # as the model reads it
+    ordinary: bool
+
+
+class Transfer:
+    """A model that gives text one of its two `labels`."""
+
+    def __init__(self, folder: str | Path) -> None:
+        folder = Path(folder).expanduser()
+        folder = folder / "model" if (folder / "model").is_dir() else folder
+        if not (folder / RECORD).is_file():
+            raise UserError(f"{folder} has no {RECORD}: give the model/ folder of a finished bart run")
+        self.form = Form(**files.read_record(folder / RECORD))
+        self.labels = tuple(self.form.labels)
+
+        from sst.hardware import Hardware  # torch takes seconds to import, so a wrong folder is refused first
+        from sst.models.rewriter import Rewriter
+
+        self._rewriter = Rewriter.load(folder).freeze(Hardware.detect())
+
+    @overload
+    def __call__(self, text: str, to: str) -> str: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(self, text: Iterable[str], to: str) -> list[str]: ...
+    def __call__(self, text: str | Iterable[str], to: str) -> str | list[str]:
+        """Rewrite a text, or many at once, which is faster."""
+        texts = [each.split("\n") for each in ([text] if isinstance(text, str) else text)]
+        lines = iter(self.lines([line for each in texts for line in each], to))
+        written = ["\n".join(next(lines) for _ in each) for each in texts]
+        return written[0] if isinstance(text, str) else written
+
+    def lines(self, lines: list[str], to: str, origin: str = "the text", first: int = 1) -> list[str]:
+        """`origin` and `first` place the lines in an error message."""
+        if to.lower() not in self.labels:
+            raise unknown("label", to, self.labels)
+        parts = [self._parts(line, origin, number) for number, line in enumerate(lines, first)]
+        sources = list(dict.fromkeys(part.source for own in parts for part in own))
+        outputs = self._rewriter(sources, [self.labels.index(to.lower())] * len(sources))
+        written = dict(zip(sources, outputs, strict=True))
+        return [self._joined(line, own, written) for line, own in zip(lines, parts, strict=True)]
+
+    def _parts(self, line: str, origin: str, number: int) -> list[Part]:
+        """Models learn from single sentences, so each is rewritten alone."""
+        if self.form.already_has(line):
+            return [Part(0, len(line), sentence(line, origin, number), ordinary=False)]
+        parts = []
+        for start, end in sentence_spans(line):
+            if is_word(text := line[start:end]):
+                source = sentence(self.form.for_model(text), origin, number)
+                parts.append(Part(end - len(text.lstrip()), end, source, ordinary=True))
+        return parts
+
+    def _joined(self, line: str, parts: list[Part], written: dict[str, str]) -> str:
+        texts, at = [], 0
+        for start, end, source, ordinary in parts:
+            output = written[source]
+            texts += [line[at:start], restored(line[start:end], output, self.form) if ordinary else output]
+            at = end
+        return "".join([*texts, line[at:]])

@@ -1,0 +1,1 @@
+"""Between ordinary writing and the form of a corpus. Nothing here imports torch."""
