@@ -10,7 +10,7 @@ from sst.data.rows import Column, is_table, read_rows
 from sst.data.text import check_size, read_text, sentence, split_lines
 from sst.errors import UserError
 from sst.settings import Data
-from sst.writing.pieces import tokenised
+from sst.writing.pieces import plain, tokenised
 
 TEXT_COLUMNS = ("text", "sentence", "review")
 LABEL_COLUMNS = ("label", "sentiment", "style", "class")
@@ -112,7 +112,7 @@ def _from_text(path: Path, split: str | None, settings: Data) -> Iterator[tuple[
 
 
 def _name(value: object) -> str:
-    name = " ".join(str(value).lower().split())
+    name = " ".join(plain(str(value)).lower().split())
     return SHORT_LABELS.get(name, name)
 
 

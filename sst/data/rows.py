@@ -86,7 +86,8 @@ def _json_lines(lines: Lines, columns: Sequence[Column], path: Path) -> Rows:
 def _as_text(value: object, path: Path, line: int) -> str:
     if isinstance(value, dict | list):
         raise UserError(f"{path}, line {line}: expected text, not {json.dumps(value)[:40]}")
-    return "" if value is None else str(value).encode(errors="replace").decode()  # JSON can hold half an emoji
+    text = "" if value is None else str(value).replace("\0", " ")
+    return text.encode(errors="replace").decode()  # JSON can hold half an emoji
 
 
 def _delimited(lines: Lines, columns: Sequence[Column], path: Path) -> Rows:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sst.data.corpus import LABELS, Corpus
-from sst.writing.pieces import AFTER_APOSTROPHE, CUTS, EMOJI, QUOTES, Piece, is_word, pieces
+from sst.writing.pieces import AFTER_APOSTROPHE, CUTS, EMOJI, QUOTES, Piece, is_word, pieces, plain
 
 RECORD = "form.json"
 NUMBER_WORDS = ("_num_", "num_num", "num_extend")  # Yelp's, and Amazon's two
@@ -56,7 +56,7 @@ class Form:
             return ""
         if self.number and NUMBER.fullmatch(text):
             return self.number
-        word = text.replace("\u2019", "'")
+        word = plain(text)
         if self.negation == "t" and AFTER_APOSTROPHE.match(word):
             word = word[1:]
         return word.lower() if self.lower else word

@@ -1,6 +1,7 @@
 """Ordinary writing as words, clitics and punctuation, with the space before each."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 EMOJI = "\U0001f000-\U0001faff\u2600-\u27bf\u2b00-\u2bff"
@@ -42,8 +43,13 @@ def pieces(text: str, negation: str = "n't") -> list[Piece]:
     return found
 
 
+def plain(text: str) -> str:
+    """With one way to write an accent, and one apostrophe."""
+    return unicodedata.normalize("NFC", text).replace("\u2019", "'")
+
+
 def tokenised(text: str) -> str:
-    return " ".join(piece.text for piece in pieces(text.replace("\u2019", "'")))
+    return " ".join(piece.text for piece in pieces(plain(text)))
 
 
 def is_word(text: str) -> bool:

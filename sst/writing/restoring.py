@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sst.noising.lexicon import english_polar
 from sst.writing.form import NUMBER_WORDS, Form
-from sst.writing.pieces import CLITIC, ENDINGS, Piece, is_word
+from sst.writing.pieces import CLITIC, ENDINGS, is_word
 
 CLOSERS, OPENERS = ".,!?;:)]}%…", "([{$€£"
 MISSPELT = 0.6  # how alike a new word and a kept one must be, for the first to count as a bad copy
@@ -28,6 +28,8 @@ class Restoration:
         self.words = [form.word(piece.text) for piece in self.source]
         self.end = self._before_ending([piece.text for piece in self.source])
         self.first = next((place for place, piece in enumerate(self.source) if is_word(piece.text)), 0)
+        capitals = [text[0].isupper() for _, text in self.source if text.isalpha() and len(text) > 2]
+        self.titled = len(capitals) > 2 and all(capitals)  # As In A Heading, where a capital marks no name
         self.kept = self._kept()
 
     def of(self, output: str) -> str:
@@ -46,11 +48,9 @@ class Restoration:
 
     def _kept(self) -> set[int]:
         """Names, numbers, and what the model never learned to write. They come back whatever it does."""
-        titled = all(piece.text[0].isupper() for piece in self.source if piece.text.isalpha() and len(piece.text) > 3)
-        titled = titled and sum(piece.text.istitle() for piece in self.source) > len(self.source) / 2
         kept: set[int] = set()
         for place, (_, text) in enumerate(self.source):
-            name = place > self.first and text[0].isupper() and not text.isupper() and not titled
+            name = place > self.first and text[0].isupper() and not text.isupper() and not self.titled
             name = name and text.lower() not in english_polar() and not text.startswith(("I'", "I\u2019"))
             odd = any(each.isdigit() or each in "<>@" for each in text) or "://" in text
             foreign = self.form.ascii and not self.words[place].isascii()
@@ -102,6 +102,8 @@ class Restoration:
             return word
         old = "".join(self.source[place].text for place in replaced)
         shouted = self.sentence.isupper() or (old.isupper() and sum(map(str.isalpha, old)) > 1)
+        if self.titled and old[:1].isupper() and not shouted and word[0].isalpha() and not CLITIC.fullmatch(word):
+            return word.capitalize()
         return word.upper() if shouted or (word == "i" and not self.sentence.islower()) else word
 
     def _capitalised(self, written: Sequence[Written]) -> list[Written]:
@@ -109,7 +111,7 @@ class Restoration:
         for text, place in written:
             if starting and is_word(text):
                 text, starting = text[0].upper() + text[1:] if text.islower() else text, False
-            elif place == self.first and text.istitle() and text != "I" and place not in self.kept:
+            elif place == self.first and text.istitle() and text != "I" and not (self.titled or place in self.kept):
                 text = text.lower()
             starting = starting or (place is None and text in ".!?")
             result.append(Written(text, place))
@@ -127,8 +129,7 @@ class Restoration:
         """Whether it is a mark with no space before it (side 0) or after it (1) in the source."""
         if piece.place is None or is_word(piece.text):
             return False
-        neighbours: Sequence[Piece] = self.source[1:]
-        return 0 < piece.place + side <= len(neighbours) and not self.source[piece.place + side].space
+        return 0 < piece.place + side < len(self.source) and not self.source[piece.place + side].space
 
 
 def _is_bad_copy(word: str, kept: Sequence[str]) -> bool:

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import unicodedata
 
 import pytest
 import tiny
@@ -48,6 +49,7 @@ def test_any_two_labels_are_read_as_tokens_with_their_case(clean):
     [
         {"a.csv": "\ufeffMy survey\r\n\r\n" + table(delimiter=";", header=(" Text", "LABEL")) + ";\r\n\r\n"},
         {"a.CSV": table([(label.title(), 1, f" {text} ") for text, label in ROWS], ("Style", "id", "Sentence"))},
+        {"a.csv": unicodedata.normalize("NFD", table()).replace("'", "\u2019")},
         {"a.tsv": table(delimiter="\t"), "README.txt": "about"},
         {"a.tsv": "text\tlabel\n" + "".join(f"{text}\t{label}\n" for text, label in ROWS)},
         {"a.jsonl": "\n\n".join(json.dumps({"Label": label, "text": text}) for text, label in ROWS)},

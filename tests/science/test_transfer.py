@@ -70,6 +70,13 @@ def test_a_corpus_shows_its_form(real_data):
             "ann gave _num_ of _num_ stars , _num_ times .",
             "Ann gave 2 of 3 stars, some times.",
         ),
+        (
+            YELP,
+            "Bad Staff And Cold Food",
+            "bad staff and cold food .",
+            "kind staff and hot food .",
+            "Kind Staff And Hot Food",
+        ),
         (YELP, "Bad.", "bad .", "", "Bad."),
         (
             AMAZON,
