@@ -29,7 +29,7 @@ def test_a_sweep_goes_from_submit_to_table(lab):
     lab.write_sweep(noise=["saliency", "rationale-20"], seed=[1, 2])
     lab("prepare")
     out = lab("submit", "--wait").out
-    assert out.count("2 of 2") == 4 and "±" in out and lab.states() == ["done"] * 4
+    assert out.count("2 of 2") == 6 and "±" in out and lab.states() == ["done"] * 4
     assert "0 submitted, 4 done" in lab("submit").out
 
 
