@@ -1,7 +1,6 @@
 """The device to run on, and the precision that suits it."""
 
 import ctypes
-import logging
 import platform
 from dataclasses import dataclass
 
@@ -11,22 +10,20 @@ from sst.errors import UserError
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
-log = logging.getLogger(__name__)
-
 
 @dataclass(frozen=True)
 class Hardware:
     device: torch.device
     precision: str
-    compiles: bool = False
+    replays: bool = False  # training steps, as CUDA graphs
 
     @classmethod
-    def detect(cls, precision: str = "auto", compile_wanted: bool = False) -> "Hardware":
+    def detect(cls, precision: str = "auto", cuda_graphs: bool = True) -> "Hardware":
         device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         if precision == "fp16" and device.type == "cpu":
             raise UserError('precision = "fp16" needs a GPU, and this machine shows none')
         precision = native_precision(device) if precision == "auto" else precision
-        return cls(device, precision, compile_wanted and can_compile(device))
+        return cls(device, precision, cuda_graphs and device.type == "cuda")
 
     @property
     def dtype(self) -> torch.dtype:
@@ -48,11 +45,10 @@ class Hardware:
         return torch.autocast(self.device.type, self.dtype, enabled=self.precision != "fp32")
 
     def describe(self) -> str:
-        manner = self.precision + ", compiled" * self.compiles
         if self.device.type == "cuda":
-            return f"{torch.cuda.get_device_name(self.device)}, {manner}"
+            return f"{torch.cuda.get_device_name(self.device)}, {self.precision}" + ", CUDA graphs" * self.replays
         kind = f"{platform.machine()} CPU ({torch.backends.cpu.get_cpu_capability()})"
-        return f"{kind}, {torch.get_num_threads()} threads, {manner}"
+        return f"{kind}, {torch.get_num_threads()} threads, {self.precision}"
 
 
 def native_precision(device: torch.device) -> str:
@@ -61,16 +57,6 @@ def native_precision(device: torch.device) -> str:
         generation, _ = torch.cuda.get_device_capability(device)
         return "bf16" if generation >= 8 else "fp16" if generation == 7 else "fp32"
     return "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"
-
-
-def can_compile(device: torch.device) -> bool:
-    """Compute nodes often lack a C compiler or Python's headers, and Triton may not support their GPU."""
-    try:
-        torch.compile(lambda x: x.sin() + 1)(torch.ones(8, device=device))
-    except Exception as error:  # each of those fails in its own way
-        log.warning("training without torch.compile, which fails here: %s", str(error).strip().partition("\n")[0])
-        return False
-    return True
 
 
 def keep_freed_memory() -> None:

@@ -39,7 +39,7 @@ class Pipeline:
         """`store` holds every run's stages, `folder` is this run's own, and `code` names the source that runs."""
         self.experiment, self.sources, self.store, self.folder = experiment, sources, store, folder
         self.supervisor = supervisor
-        self.hardware = Hardware.detect(experiment.settings.precision, experiment.settings.compile)
+        self.hardware = Hardware.detect(experiment.settings.precision, experiment.settings.cuda_graphs)
         self.versions = {"sst": __version__, "code": code} | {name: metadata.version(name) for name in LIBRARIES}
 
     def run(self) -> None:

@@ -181,7 +181,7 @@ class Design(Section):
 
 class Settings(Section):
     precision: Literal["auto", "bf16", "fp16", "fp32"] = "auto"
-    compile: bool = False  # like the hardware, it is recorded with a result but is no part of its name
+    cuda_graphs: bool = True  # like the hardware, it is recorded with a result but is no part of its name
     data: Data = Data()
     pretrained: Pretrained = Pretrained()
     model: Model = Model()

@@ -54,7 +54,7 @@ class Stopwatch(Supervisor):
 def trial(experiment: Experiment, sources: Mapping[str, Path], folder: Path, supervisor: Supervisor) -> None:
     keep_freed_memory()
     settings, bart, home = experiment.settings, sources["bart"], folder / "work"
-    hardware = Hardware.detect(settings.precision, settings.compile)
+    hardware = Hardware.detect(settings.precision, settings.cuda_graphs)
     corpus = read_corpus(sources["corpus"], settings.data)
     train, dev = (split.select(balanced_sample(split.labels, SENTENCES)) for split in (corpus.train, corpus.dev))
     small = replace(corpus, train=train, dev=dev)

@@ -9,7 +9,7 @@ from torch.nn import functional
 def dropout(x: Tensor, rate: float, training: bool) -> Tensor:
     if not training or rate == 0:
         return x
-    if x.device.type != "cpu" or torch.compiler.is_compiling():
+    if x.device.type != "cpu":
         return functional.dropout(x, rate)
     # torch draws a double for each element, on one thread. Here 64 random bits serve four elements.
     bits = np.random.SFC64(int(torch.randint(2**62, ()))).random_raw(-(-x.numel() // 4))

@@ -1,7 +1,6 @@
 """Batches without padding: linear layers see one matrix of tokens, and only attention sees a grid."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -19,8 +18,7 @@ class Rounding(NamedTuple):
     length: int = 1
 
 
-@dataclass(frozen=True)
-class Packed:
+class Packed(NamedTuple):
     """N tokens that fill some of the cells of a [sentences, longest] grid.
 
     If the grid has padding, the last few tokens are cells of it too. Nothing attends to this filler.

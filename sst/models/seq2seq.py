@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.fx.experimental import _config as shape_settings
 from torch.nn import functional
 from transformers import BartForConditionalGeneration
 
@@ -13,7 +12,7 @@ from sst.models import transformer
 from sst.models.packing import Packed, Rounding, Tokens, pack
 
 IGNORED = -100
-GRAPH_ROUNDING = Rounding(tokens=128, length=8)  # a CUDA graph is recorded for each shape
+ROUNDING = {"cpu": Rounding(), "cuda": Rounding(tokens=128, length=8)}  # a CUDA graph is recorded for each shape
 
 
 class Pair(NamedTuple):
@@ -42,23 +41,18 @@ class Seq2Seq(nn.Module):
         self.register_buffer("vocabulary", tokens, persistent=False)
         self.register_buffer("row_of_token", row_of_token, persistent=False)
         self.rows = nn.Parameter(table.detach()[tokens])
-        self.set_compiled(False)
-
-    def set_compiled(self, compiled: bool) -> None:
-        """Compiled, the loss is one graph for batches of every shape, which a GPU replays as CUDA graphs."""
-        self.rounding = GRAPH_ROUNDING if compiled else Rounding()
-        shape_settings.use_duck_shape = False  # sizes that are equal in the first batch need not stay so
-        loss = type(self).loss
-        self._loss = torch.compile(loss, fullgraph=True, dynamic=True, mode="reduce-overhead") if compiled else loss
 
     def forward(self, pairs: Sequence[Pair]) -> Tensor:
-        """Mean cross-entropy over the target tokens."""
+        return self.loss(*self.tensors(pairs))
+
+    def tensors(self, pairs: Sequence[Pair]) -> tuple[Packed, Packed, Tensor]:
+        device = self.rows.device
         sides = zip(*((pair.source, pair.target[:-1], pair.target[1:]) for pair in pairs), strict=True)
-        source, target, successors = (pack(side, self.rows.device, self.rounding) for side in sides)
-        return self._loss(self, source, target, successors.ids)
+        source, target, successors = (pack(side, device, ROUNDING[device.type]) for side in sides)
+        return source, target, successors.ids
 
     def loss(self, source: Packed, target: Packed, successors: Tensor) -> Tensor:
-        """It reads no tensor's values on the host, so a GPU never has to wait for it."""
+        """Mean cross-entropy over the target tokens. It reads no tensor's values on the host."""
         expected = self.row_of_token[successors].where(target.from_grid(target.real), IGNORED)
         return functional.cross_entropy(self.logits(source, target), expected, ignore_index=IGNORED)
 

@@ -21,7 +21,8 @@ from sst.noising import word_vectors as vector_sources
 from sst.noising.masks import Masks, number_words, word_ids
 from sst.runtime import Work
 from sst.settings import RationaleSettings
-from sst.training.loop import Task, train
+from sst.training.loop import train
+from sst.training.task import Task
 
 MULTIPLIER_RANGE = 1e-12, 5.0
 INFERENCE_BATCH = 512

@@ -15,7 +15,8 @@ from sst.models.classifier import HEAD, SentenceEncoder, make_head
 from sst.models.packing import to_device
 from sst.runtime import Work
 from sst.settings import ClassifierSettings
-from sst.training.loop import Task, train
+from sst.training.loop import train
+from sst.training.task import Task
 
 CHUNK = 4096
 

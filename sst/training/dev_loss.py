@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from sst.hardware import Hardware
-from sst.training.loop import Example, Task
+from sst.training.task import Example, Task
 
 
 class DevLossTask(Task[Example]):

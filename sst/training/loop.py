@@ -3,11 +3,11 @@
 import logging
 import math
 import time
-from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
-from typing import Generic, TypeVar
+from functools import partial
+from typing import Any, Generic
 
 import numpy as np
 import torch
@@ -18,41 +18,11 @@ from sst.files import Record
 from sst.runtime import Interrupted, Work
 from sst.settings import Schedule
 from sst.training import checkpoints
+from sst.training.graphs import Losses, Replayer
 from sst.training.progress import Progress
-
-Example = TypeVar("Example")
+from sst.training.task import Example, ReplayableTask, Task
 
 log = logging.getLogger(__name__)
-
-
-class Task(ABC, Generic[Example]):
-    module: nn.Module
-    epoch_size: int
-
-    @abstractmethod
-    def examples(self, step: int) -> Sequence[Example]:
-        """The batch for a step. It may raise Interrupted."""
-
-    @abstractmethod
-    def losses(self, examples: Sequence[Example]) -> dict[str, Tensor]:
-        """Means over the examples. "loss" is minimised, and all of them reach finish_step."""
-
-    @abstractmethod
-    def validate(self) -> dict[str, float]: ...
-
-    def weight(self, examples: Sequence[Example]) -> int:
-        """What the losses are means over."""
-        return len(examples)
-
-    def set_compiled(self, compiled: bool) -> None:
-        """For a task that torch.compile can speed up."""
-        return
-
-    def finish_step(self, losses: Mapping[str, Tensor]) -> None:
-        return None
-
-    def merit(self, figures: Mapping[str, float]) -> float:
-        return figures["accuracy"]
 
 
 @dataclass
@@ -85,7 +55,9 @@ class Trainer(Generic[Example]):
         self.saved_step, self.saved_at = 0, time.monotonic()
         self.best_weights: Mapping[str, Tensor] = {}
         self.loss_sum = torch.zeros((), device=device)  # since the last validation; reading it waits for the GPU
-        self._choose_compiled()
+        self.replayer: Replayer | None = None
+        if work.hardware.replays and isinstance(task, ReplayableTask):
+            self.replayer = Replayer(partial(_backpropagate, self.accelerator, task.losses_of))
 
     def run(self) -> Record:
         self._resume()
@@ -113,33 +85,29 @@ class Trainer(Generic[Example]):
             self.state.micro_batches = min(2 * self.state.micro_batches, len(examples))
             log.warning("out of GPU memory: splitting each batch into %d", self.state.micro_batches)
             self.optimizer.zero_grad()
-            self._choose_compiled()
+            self.replayer = None
             torch.cuda.empty_cache()
         if self.schedule.clip:
             self.accelerator.clip_grad_norm_(self.trained.values(), self.schedule.clip)
         self.adam.param_groups[0]["lr"] = self._learning_rate()
         self.optimizer.step()
-        self.optimizer.zero_grad()
+        self.optimizer.zero_grad(set_to_none=not self.replayer)  # graphs add to the gradients where they lie
         self.task.finish_step(losses)
         self.loss_sum += losses["loss"]
         self.state.step += 1
 
-    def _choose_compiled(self) -> None:
-        """Replaying a CUDA graph overwrites its gradients, so micro-batches could not add theirs up."""
-        self.task.set_compiled(self.work.hardware.compiles and self.state.micro_batches == 1)
-
-    def _backward(self, examples: Sequence[Example]) -> dict[str, Tensor] | None:
+    def _backward(self, examples: Sequence[Example]) -> Losses | None:
         """Accumulate the whole batch's gradient, or return None if smaller micro-batches are needed."""
         torch.manual_seed(int(np.random.SeedSequence([self.seed, self.state.step]).generate_state(1)[0]))
         count = self.state.micro_batches
-        totals: dict[str, Tensor] = {}
+        totals: Losses = {}
         try:
+            if self.replayer and count == 1 and isinstance(self.task, ReplayableTask):
+                return self.replayer(self.task.tensors(examples))
             for part in (examples[start::count] for start in range(count)):
                 share = self.task.weight(part) / self.task.weight(examples)
-                with self.accelerator.autocast():
-                    losses = self.task.losses(part)
-                self.accelerator.backward(losses["loss"] * share)
-                totals = {name: totals.get(name, 0) + value.detach() * share for name, value in losses.items()}
+                losses = _backpropagate(self.accelerator, self.task.losses, part, share)
+                totals = {name: totals.get(name, 0) + value for name, value in losses.items()}
         except torch.OutOfMemoryError:
             if count >= len(examples):
                 raise
@@ -207,6 +175,12 @@ class Trainer(Generic[Example]):
             if (scaler := state.pop("scaler")) and self.accelerator.scaler:
                 self.accelerator.scaler.load_state_dict(scaler)
             self.state = State(**state)
-            self._choose_compiled()
             log.info("%s: resuming from step %d", self.work.stage, self.state.step)
         self.saved_step, self.saved_at = self.state.step, time.monotonic()
+
+
+def _backpropagate(accelerator: Accelerator, find: Callable[[Any], Losses], batch: Any, share: float = 1) -> Losses:
+    with accelerator.autocast():
+        losses = find(batch)
+    accelerator.backward(losses["loss"] * share)
+    return {name: value.detach() * share for name, value in losses.items()}

@@ -13,13 +13,15 @@ from sst.data.corpus import Corpus, Split
 from sst.data.sampling import balanced_sample, batch_indices
 from sst.models.card import model_card
 from sst.models.classifier import Classifier
+from sst.models.packing import Packed
 from sst.models.rewriter import Rewriter
 from sst.models.seq2seq import Pair, Seq2Seq
 from sst.noising.masks import Masks
 from sst.runtime import Work
 from sst.settings import Model, SelfTrainSchedule, TransferSchedule
-from sst.training.loop import Task, train
+from sst.training.loop import train
 from sst.training.parallel_corpus import ParallelCorpus
+from sst.training.task import ReplayableTask
 from sst.writing.form import RECORD, Form
 
 
@@ -85,10 +87,23 @@ def build_outputs(work: Work, corpus: Corpus, self_train: Path) -> files.Record:
     return {}
 
 
-class TransferTask(Task[Pair]):
-    """Cross-entropy on pairs, validated by the share of dev sentences that the classifier finds flipped."""
+class PairsTask(ReplayableTask[Pair]):
+    """Cross-entropy on pairs."""
 
     module: Seq2Seq
+
+    def tensors(self, examples: Sequence[Pair]) -> tuple[Packed, Packed, Tensor]:
+        return self.module.tensors(examples)
+
+    def losses_of(self, tensors: tuple[Packed, Packed, Tensor]) -> dict[str, Tensor]:
+        return {"loss": self.module.loss(*tensors)}
+
+    def weight(self, examples: Sequence[Pair]) -> int:
+        return sum(len(pair.target) - 1 for pair in examples)
+
+
+class TransferTask(PairsTask):
+    """Validated by the share of dev sentences that the classifier finds flipped."""
 
     def __init__(
         self,
@@ -115,15 +130,6 @@ class TransferTask(Task[Pair]):
 
     def examples(self, step: int) -> list[Pair]:
         return self.batch(step)
-
-    def losses(self, examples: Sequence[Pair]) -> dict[str, Tensor]:
-        return {"loss": self.module(examples)}
-
-    def set_compiled(self, compiled: bool) -> None:
-        self.module.set_compiled(compiled)
-
-    def weight(self, examples: Sequence[Pair]) -> int:
-        return sum(len(pair.target) - 1 for pair in examples)
 
     def validate(self) -> dict[str, float]:
         self.module.export()

@@ -14,8 +14,9 @@ from sst.noising.saliency import salient_masks
 from sst.runtime import Interrupted, Supervisor, Work
 from sst.settings import SaliencySettings, Schedule
 from sst.training import checkpoints
-from sst.training.loop import Task, train
+from sst.training.loop import train
 from sst.training.parallel_corpus import ParallelCorpus
+from sst.training.task import Task
 
 
 class Line(Task):

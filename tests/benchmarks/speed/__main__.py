@@ -15,7 +15,7 @@ import training
 import whole_job
 from workload import MadeUp, Real
 
-from sst.hardware import Hardware, can_compile, keep_freed_memory, native_precision
+from sst.hardware import Hardware, keep_freed_memory, native_precision
 
 ON_TOKENS = ["training", "memory", "decoding", "sentence", "job"]
 ON_TEXT = ["saliency", "scoring"]
@@ -28,7 +28,7 @@ def main():
     parser.add_argument("--model", type=Path, metavar="MODEL_DIR", help="a finished run's model/ folder")
     parser.add_argument("--device", type=torch.device, default=Hardware.detect().device)
     parser.add_argument("--precision", choices=["bf16", "fp16", "fp32"], help="(the device's own)")
-    parser.add_argument("--compile", action="store_true", help="train with torch.compile, as `compile = true` does")
+    parser.add_argument("--no-graphs", action="store_true", help="train as `cuda_graphs = false` does")
     parser.add_argument("--steps", type=int, default=10, help="timed training steps (10)")
     parser.add_argument("--sentences", type=int, default=1000, help="to decode and to score (1000)")
     options = parser.parse_args()
@@ -37,8 +37,8 @@ def main():
         parser.error("--data and --model go together, and saliency and scoring need them")
 
     keep_freed_memory()  # as in a job; it helps the peers too
-    device, compiles = options.device, options.compile and can_compile(options.device)
-    hardware = Hardware(device, options.precision or native_precision(device), compiles)
+    device, replays = options.device, options.device.type == "cuda" and not options.no_graphs
+    hardware = Hardware(device, options.precision or native_precision(device), replays)
     workload = Real(options.data, options.model) if options.data else MadeUp()
     print(f"{hardware.describe()}; torch {torch.__version__}; {workload}")
     if "memory" in parts:

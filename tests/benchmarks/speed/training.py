@@ -11,21 +11,19 @@ from workload import padded
 from sst.models.seq2seq import Seq2Seq
 from sst.runtime import Work
 from sst.settings import Schedule
-from sst.training.loop import Task, Trainer
+from sst.training.loop import Trainer
+from sst.training.transfer import PairsTask
 
 STOCK = "transformers, fused AdamW"
 NAMES = STOCK, WHOLE, CORPUS
 
 
-class Pairs(Task):
+class Pairs(PairsTask):
     epoch_size = 1
     examples = validate = None  # the benchmark brings its own batches
 
     def __init__(self, module):
-        self.module, self.set_compiled = module, module.set_compiled
-
-    def losses(self, examples):
-        return {"loss": self.module(examples)}
+        self.module = module
 
 
 def stock_step(bart, hardware):
@@ -64,7 +62,7 @@ def steps(workload, hardware, count):
 
 
 def peak_memory(workload, hardware):
-    print("Peak memory in three training steps, each in a process of its own")
+    print("Peak memory in training, each in a process of its own")
     for name in NAMES:
         with ProcessPoolExecutor(1, multiprocessing.get_context("fork" if _is_cpu(hardware) else "spawn")) as pool:
             print(f"  {name:28} {pool.submit(_peak, name, workload, hardware).result() / 1e9:10.2f} GB", flush=True)
@@ -76,8 +74,8 @@ def _is_cpu(hardware):
 
 def _peak(name, workload, hardware):
     step = contender(name, workload, hardware)
-    for number in range(3):
+    for number in range(3 if _is_cpu(hardware) else 100):
         step(workload.pairs(number))
     if _is_cpu(hardware):
         return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
-    return torch.cuda.max_memory_allocated()
+    return torch.cuda.max_memory_reserved()
