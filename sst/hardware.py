@@ -22,6 +22,8 @@ class Hardware:
         device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         if precision == "fp16" and device.type == "cpu":
             raise UserError('precision = "fp16" needs a GPU, and this machine shows none')
+        # cuDNN plans its attention anew for each shape, which takes ten times as long as a step on short sentences.
+        torch.backends.cuda.enable_cudnn_sdp(False)
         precision = native_precision(device) if precision == "auto" else precision
         return cls(device, precision, cuda_graphs and device.type == "cuda")
 

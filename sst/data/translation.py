@@ -16,6 +16,7 @@ from sst.errors import UserError
 from sst.hardware import Hardware
 from sst.models.decoding import output_limit
 from sst.models.frozen import frozen_copy
+from sst.models.loading import load_model
 from sst.models.packing import by_length
 from sst.runtime import Work
 from sst.settings import TranslationSettings
@@ -70,7 +71,7 @@ class Translator:
     def __init__(self, folder: Path, settings: TranslationSettings, hardware: Hardware) -> None:
         # T5 overflows in fp16.
         self.hardware = replace(hardware, precision="fp32") if hardware.precision == "fp16" else hardware
-        model = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=torch.float32, local_files_only=True)
+        model = load_model(AutoModelForSeq2SeqLM, folder)
         self.model = frozen_copy(model, self.hardware)
         language = {"src_lang": settings.source_language} if settings.source_language else {}
         self.tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True, **language)

@@ -13,6 +13,7 @@ from transformers.utils import logging as transformers_logging
 from sst.data.pretrained import label_numbers
 from sst.hardware import Hardware
 from sst.models.frozen import frozen_copy
+from sst.models.loading import load_model
 from sst.models.packing import Tokens, by_length, pad
 
 TOKEN_BUDGET = 1024  # GPT-2's logits take 200 kB a token
@@ -26,7 +27,7 @@ class OutsideModel:
 
     def __init__(self, folder: Path, device: torch.device) -> None:
         self.folder, self.device = folder, device
-        model = self.kind.from_pretrained(folder, dtype=torch.float32, local_files_only=True)
+        model = load_model(self.kind, folder)
         self.model = frozen_copy(model, Hardware(device, "fp32"))
         self.tokenizer = AutoTokenizer.from_pretrained(
             folder, local_files_only=True, split_special_tokens=self.special_tokens_are_text

@@ -19,8 +19,9 @@ from sst.hardware import Hardware
 from sst.models import transformer
 from sst.models.codec import Codec
 from sst.models.decoding import GreedyDecoder
+from sst.models.loading import load_model
 from sst.models.packing import Packed, Tokens, pack, to_device
-from sst.models.seq2seq import IGNORED
+from sst.models.pairs import IGNORED
 from sst.settings import Design, TransformerSettings
 
 RECORD, STYLES = "back_translator.json", "styles.safetensors"
@@ -57,8 +58,8 @@ class BackTranslator(nn.Module):
     @classmethod
     def load(cls, folder: Path) -> "BackTranslator":
         design = Design(**files.read_record(folder / RECORD))
-        encoders = [BartEncoder.from_pretrained(folder / f"encoder-{index}") for index in range(design.encoders)]
-        decoders = [BartDecoder.from_pretrained(folder / f"decoder-{index}") for index in range(design.decoders)]
+        encoders = [load_model(BartEncoder, folder / f"encoder-{index}") for index in range(design.encoders)]
+        decoders = [load_model(BartDecoder, folder / f"decoder-{index}") for index in range(design.decoders)]
         model = cls(design, Codec.load(folder), encoders, decoders)
         model.styles.data = load_file(folder / STYLES)["styles"]
         return model.eval()

@@ -37,7 +37,7 @@ import torch
 from transformers import AutoTokenizer, BartForConditionalGeneration
 
 tokenizer = AutoTokenizer.from_pretrained(FOLDER)
-model = BartForConditionalGeneration.from_pretrained(FOLDER)
+model = BartForConditionalGeneration.from_pretrained(FOLDER, use_kernels=False)
 tokens = {tokens!r}
 with open(f"{{FOLDER}}/{record}") as file:
     vocabulary = json.load(file)["vocabulary"]  # the tokens that it learned to write, or None for all

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 
 from sst.hardware import Hardware
 from sst.models import transformer
-from sst.models.bart import load_bart
 from sst.models.codec import Codec
 from sst.models.frozen import frozen_copy
+from sst.models.loading import load_bart
 from sst.models.packing import Tokens, by_length, pack
 
 HEAD = "head.safetensors"

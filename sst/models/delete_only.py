@@ -14,9 +14,10 @@ from sst.data.corpus import LABELS
 from sst.hardware import Hardware
 from sst.models.decoding import output_limit
 from sst.models.dropout import dropout
-from sst.models.packing import by_length, pack, pad, to_device
+from sst.models.output import output_logits
+from sst.models.packing import Packed, by_length, pack
+from sst.models.pairs import IGNORED, Pair
 from sst.models.rationale import BiLSTM
-from sst.models.seq2seq import IGNORED, Pair
 
 END, UNKNOWN = len(LABELS), len(LABELS) + 1  # the ids before them are the labels, and those after them words
 RECORD, WEIGHTS = "delete_only.json", "model.safetensors"
@@ -54,13 +55,13 @@ class DeleteOnly(nn.Module):
         content = [token for token, gone in zip(tokens, deleted, strict=True) if not gone]
         return Pair([*content, END], [label, *tokens, END])
 
-    def forward(self, pairs: Sequence[Pair]) -> Tensor:
+    def loss(self, source: Packed, target: Packed, successors: Tensor) -> Tensor:
         """Mean cross-entropy over the target words."""
-        device = self.output.weight.device
-        read, expected = (pack([pair.target[part] for pair in pairs], device) for part in (slice(-1), slice(1, None)))
-        states, _ = self.decoder(self._embed(read.to_grid(read.ids)), self._first_state(pairs))
-        logits = self.output(dropout(read.from_grid(states), self.dropout_rate, self.training))
-        return functional.cross_entropy(logits, expected.ids.where(read.from_grid(read.real), IGNORED))
+        read = target.to_grid(target.ids)
+        states, _ = self.decoder(self._embed(read), self._first_state(source, read[:, 0]))
+        hidden = dropout(target.from_grid(states), self.dropout_rate, self.training)
+        logits = output_logits(hidden, self.output.weight, self.output.bias)
+        return functional.cross_entropy(logits, successors.where(target.from_grid(target.real), IGNORED))
 
     @torch.no_grad()
     def rewrite(self, pairs: Sequence[Pair], hardware: Hardware) -> list[str]:
@@ -74,8 +75,9 @@ class DeleteOnly(nn.Module):
         return outputs
 
     def _write(self, pairs: Sequence[Pair]) -> list[list[int]]:
-        state = self._first_state(pairs)
-        written = [torch.tensor([pair.target[0] for pair in pairs], device=state[0].device)]
+        source = pack([pair.source for pair in pairs], self.output.weight.device)
+        written = [torch.tensor([pair.target[0] for pair in pairs], device=source.ids.device)]
+        state = self._first_state(source, written[0])
         ended = torch.zeros_like(written[0], dtype=torch.bool)
         while len(written) <= output_limit(pairs[-1].target) and not ended.all():
             states, state = self.decoder(self._embed(written[-1][:, None]), state)
@@ -85,11 +87,8 @@ class DeleteOnly(nn.Module):
             ended |= written[-1] == END
         return torch.stack(written[1:], 1).tolist()
 
-    def _first_state(self, pairs: Sequence[Pair]) -> tuple[Tensor, Tensor]:
-        device = self.output.weight.device
-        content, real = (to_device(array, device) for array in pad([pair.source for pair in pairs], END))
-        labels = to_device(pad([pair.target[:1] for pair in pairs], END)[0], device)[:, 0]
-        _, encoded = self.encoder(self._embed(content), real)
+    def _first_state(self, source: Packed, labels: Tensor) -> tuple[Tensor, Tensor]:
+        _, encoded = self.encoder(self._embed(source.to_grid(source.ids)), source.real)
         hidden, cell = self.bridge(torch.cat([encoded, self.embeddings(labels)], 1))[None].chunk(2, 2)
         return hidden.tanh().contiguous(), cell.contiguous()
 

@@ -45,22 +45,28 @@ class Packed(NamedTuple):
 
 
 class Heads:
-    """Moves a batch between [N, width] and attention's [sentences, heads, longest, head width], in one copy."""
+    """Moves a batch between [N, width] and attention's [sentences, heads, longest, head width], in one copy.
+
+    A CPU's products need each head in one piece. A GPU's attention takes a view, and whole tokens copy faster.
+    """
 
     def __init__(self, batch: Packed, count: int) -> None:
-        sentences, longest = batch.real.shape
-        head = torch.arange(count, device=batch.ids.device)
-        self.shape = sentences, count, longest
-        self.spreading = (batch.occupants[:, None] * count + head[:, None]).flatten()
-        self.gathering = ((batch.rows[:, None] * count + head) * longest + batch.cells[:, None] % longest).flatten()
+        self.sentences, self.longest = batch.real.shape
+        self.count, self.pieces = count, count if batch.ids.is_cpu else 1
+        piece = torch.arange(self.pieces, device=batch.ids.device)
+        self.spreading = (batch.occupants[:, None] * self.pieces + piece[:, None]).flatten()
+        starts = (batch.rows[:, None] * self.pieces + piece) * self.longest
+        self.gathering = (starts + batch.cells[:, None] % self.longest).flatten()
 
     def split(self, x: Tensor) -> Tensor:
-        pieces = x.reshape(len(self.gathering), -1)
-        return _Rearranged.apply(pieces, self.spreading, self.gathering).unflatten(0, self.shape)
+        grid = _Rearranged.apply(x.reshape(len(self.gathering), -1), self.spreading, self.gathering)
+        if self.pieces == 1:
+            return grid.view(self.sentences, self.longest, self.count, -1).transpose(1, 2)
+        return grid.view(self.sentences, self.count, self.longest, -1)
 
     def merge(self, x: Tensor) -> Tensor:
-        pieces = _Rearranged.apply(x.flatten(0, 2), self.gathering, self.spreading)
-        return pieces.view(-1, self.shape[1] * x.shape[3])
+        grid = (x.transpose(1, 2) if self.pieces == 1 else x).reshape(len(self.spreading), -1)
+        return _Rearranged.apply(grid, self.gathering, self.spreading).view(-1, self.count * x.shape[3])
 
 
 class _Rearranged(torch.autograd.Function):

@@ -10,11 +10,11 @@ from transformers import BartForConditionalGeneration, GenerationConfig
 from sst import files
 from sst.data.corpus import Split
 from sst.hardware import Hardware
-from sst.models.bart import load_bart
 from sst.models.codec import Codec
 from sst.models.decoding import GreedyDecoder
+from sst.models.loading import load_bart
 from sst.models.packing import Tokens
-from sst.models.seq2seq import Pair
+from sst.models.pairs import Pair
 from sst.settings import Model
 
 RECORD = "rewriter.json"

@@ -1,7 +1,6 @@
 """BART for training: the loss of a batch of sentence pairs, over all tokens or only the corpus's."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -9,15 +8,9 @@ from torch.nn import functional
 from transformers import BartForConditionalGeneration
 
 from sst.models import transformer
-from sst.models.packing import Packed, Rounding, Tokens, pack
-
-IGNORED = -100
-ROUNDING = {"cpu": Rounding(), "cuda": Rounding(tokens=128, length=8)}  # a CUDA graph is recorded for each shape
-
-
-class Pair(NamedTuple):
-    source: Tokens
-    target: Tokens  # the token that starts the decoder, then everything it must write
+from sst.models.output import output_logits
+from sst.models.packing import Packed
+from sst.models.pairs import IGNORED, Pair, pack_pairs
 
 
 class Seq2Seq(nn.Module):
@@ -43,13 +36,7 @@ class Seq2Seq(nn.Module):
         self.rows = nn.Parameter(table.detach()[tokens])
 
     def forward(self, pairs: Sequence[Pair]) -> Tensor:
-        return self.loss(*self.tensors(pairs))
-
-    def tensors(self, pairs: Sequence[Pair]) -> tuple[Packed, Packed, Tensor]:
-        device = self.rows.device
-        sides = zip(*((pair.source, pair.target[:-1], pair.target[1:]) for pair in pairs), strict=True)
-        source, target, successors = (pack(side, device, ROUNDING[device.type]) for side in sides)
-        return source, target, successors.ids
+        return self.loss(*pack_pairs(pairs, self.rows.device))
 
     def loss(self, source: Packed, target: Packed, successors: Tensor) -> Tensor:
         """Mean cross-entropy over the target tokens. It reads no tensor's values on the host."""
@@ -65,7 +52,7 @@ class Seq2Seq(nn.Module):
         encoded = transformer.encode(model.encoder, source_embedded, source)
         memory = transformer.remember(model.decoder, encoded, source)
         hidden = transformer.decode(model.decoder, target_embedded, target, memory, source.real)
-        return functional.linear(hidden, self.rows, self.bart.get_buffer("final_logits_bias")[0, self.vocabulary])
+        return output_logits(hidden, self.rows, self.bart.get_buffer("final_logits_bias")[0, self.vocabulary])
 
     @torch.no_grad()
     def export(self) -> BartForConditionalGeneration:

@@ -22,7 +22,7 @@ from sst.noising.masks import Masks, number_words, word_ids
 from sst.runtime import Work
 from sst.settings import RationaleSettings
 from sst.training.loop import train
-from sst.training.task import Task
+from sst.training.task import ReplayableTask
 
 MULTIPLIER_RANGE = 1e-12, 5.0
 INFERENCE_BATCH = 512
@@ -92,7 +92,7 @@ class Sentences:
             yield order[start : start + INFERENCE_BATCH]
 
 
-class RationaleTask(Task[int]):
+class RationaleTask(ReplayableTask[int]):
     """Classification, with a Lagrangian constraint on the expected share of open gates."""
 
     module: RationaleModel
@@ -118,8 +118,11 @@ class RationaleTask(Task[int]):
     def examples(self, step: int) -> list[int]:
         return batch_indices(self.epoch_size, self.settings.batch_size, self.seed, step)
 
-    def losses(self, examples: Sequence[int]) -> dict[str, Tensor]:
-        words, real, labels = self.sentences.batch(np.array(examples))
+    def tensors(self, examples: Sequence[int]) -> list[Tensor]:
+        return self.sentences.batch(np.array(examples))
+
+    def losses_of(self, tensors: list[Tensor]) -> dict[str, Tensor]:
+        words, real, labels = tensors
         gates = self.module.gates(words, real)
         error = functional.cross_entropy(self.module.classify(words, real, gates.sample()), labels)
         gap = ((gates.above(0) * real).sum(1) / real.sum(1)).mean() - self.percent / 100

@@ -9,8 +9,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from sst.errors import UserError
-from sst.models.bart import load_bart
 from sst.models.codec import Codec
+from sst.models.loading import load_bart
 from sst.noising.masks import word_ids
 
 WIDTH = 300

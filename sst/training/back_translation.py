@@ -13,6 +13,7 @@ from sst.data.sampling import batch_indices
 from sst.data.translation import translated
 from sst.models.back_translator import BackTranslator, Example
 from sst.models.codec import Codec
+from sst.models.loading import load_model
 from sst.noising.levels import Noise
 from sst.noising.polarity import draw
 from sst.runtime import Work
@@ -81,7 +82,7 @@ def build(
     torch.manual_seed(seed)
     model = BackTranslator.untrained(design, Codec.load(subwords), sizes)
     if pretrain:
-        model.encoders[0] = type(model.encoders[0]).from_pretrained(pretrain / "encoder")
+        model.encoders[0] = load_model(type(model.encoders[0]), pretrain / "encoder")
     task = TranslationTask(model, corpus.train, corpus.dev, Noiser(model.codec, noise, lexicon), schedule, seed, work)
     if design.style_loss:
         task.leanings = token_leanings(corpus.train, model.codec).to(work.hardware.device)

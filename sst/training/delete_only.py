@@ -1,21 +1,21 @@
 """DeleteOnly's stages: learning to restore deleted words, and rewriting the test set."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import torch
-from torch import Tensor
 
 from sst import files
 from sst.data.corpus import Corpus, Split
 from sst.data.sampling import balanced_sample, batch_indices
 from sst.models.delete_only import DeleteOnly, commonest
-from sst.models.seq2seq import Pair
+from sst.models.pairs import Pair
 from sst.noising.masks import Masks
 from sst.runtime import Work
 from sst.settings import DeleteOnlySettings
 from sst.training.dev_loss import DevLossTask
 from sst.training.loop import train
+from sst.training.pairs import PairsTask
 
 
 def build(work: Work, corpus: Corpus, masks: Path, settings: DeleteOnlySettings, seed: int) -> files.Record:
@@ -38,7 +38,7 @@ def _pairs(model: DeleteOnly, split: Split, masks: Masks, rows: Iterable[int]) -
     return [model.pair(split.texts[row], masks[row], split.labels[row]) for row in rows]
 
 
-class DeleteOnlyTask(DevLossTask[Pair]):
+class DeleteOnlyTask(PairsTask, DevLossTask[Pair]):
     module: DeleteOnly
 
     def __init__(
@@ -52,9 +52,3 @@ class DeleteOnlyTask(DevLossTask[Pair]):
     def examples(self, step: int) -> list[Pair]:
         rows = batch_indices(self.epoch_size, self.batch_size, self.seed, step)
         return _pairs(self.module, self.train, self.masks, rows)
-
-    def losses(self, examples: Sequence[Pair]) -> dict[str, Tensor]:
-        return {"loss": self.module(examples)}
-
-    def weight(self, examples: Sequence[Pair]) -> int:
-        return sum(len(pair.target) - 1 for pair in examples)

@@ -45,7 +45,7 @@ class Trainer(Generic[Example]):
         self.steps, self.interval = schedule.total_steps(task.epoch_size), schedule.interval(task.epoch_size)
         device, precision = work.hardware.device, work.hardware.precision
         self.accelerator = Accelerator(mixed_precision=precision.replace("fp32", "no"), cpu=device.type == "cpu")
-        tensors = task.module.to(device).state_dict(keep_vars=True)
+        tensors = task.module.to(device).train().state_dict(keep_vars=True)
         # Frozen parameters are left out of checkpoints: building the task restores them.
         self.weights = {k: v for k, v in tensors.items() if v.requires_grad or not isinstance(v, nn.Parameter)}
         self.trained = {name: value for name, value in self.weights.items() if value.requires_grad}
@@ -80,7 +80,6 @@ class Trainer(Generic[Example]):
         return {"best": state.best, "history": state.history, "steps": state.step}
 
     def step(self, examples: Sequence[Example]) -> None:
-        self.task.module.train()
         while (losses := self._backward(examples)) is None:
             self.state.micro_batches = min(2 * self.state.micro_batches, len(examples))
             log.warning("out of GPU memory: splitting each batch into %d", self.state.micro_batches)
@@ -129,6 +128,7 @@ class Trainer(Generic[Example]):
         self.task.module.eval()
         with torch.no_grad():
             figures |= self.task.validate()
+        self.task.module.train()
         state.history.append({"step": state.step, **figures})
         gain = self.task.merit(figures) - self.task.merit(state.best) if state.best else math.inf
         state.stale = 0 if gain > 0 else state.stale + 1

@@ -40,7 +40,7 @@ class ReplayableTask(Task[Example]):
 
     @abstractmethod
     def tensors(self, examples: Sequence[Example]) -> Any:
-        """Nested tuples of tensors, whose shapes often repeat."""
+        """Tensors, perhaps in nested tuples, whose shapes often repeat."""
 
     @abstractmethod
     def losses_of(self, tensors: Any) -> dict[str, Tensor]:

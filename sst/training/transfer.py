@@ -1,27 +1,26 @@
 """BART's stages: denoising, self-training on its own transfers, and rewriting the test set."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
 import torch
 from sacrebleu import corpus_bleu
-from torch import Tensor
 
 from sst import files
 from sst.data.corpus import Corpus, Split
 from sst.data.sampling import balanced_sample, batch_indices
 from sst.models.card import model_card
 from sst.models.classifier import Classifier
-from sst.models.packing import Packed
+from sst.models.pairs import Pair
 from sst.models.rewriter import Rewriter
-from sst.models.seq2seq import Pair, Seq2Seq
+from sst.models.seq2seq import Seq2Seq
 from sst.noising.masks import Masks
 from sst.runtime import Work
 from sst.settings import Model, SelfTrainSchedule, TransferSchedule
 from sst.training.loop import train
+from sst.training.pairs import PairsTask
 from sst.training.parallel_corpus import ParallelCorpus
-from sst.training.task import ReplayableTask
 from sst.writing.form import RECORD, Form
 
 
@@ -87,23 +86,10 @@ def build_outputs(work: Work, corpus: Corpus, self_train: Path) -> files.Record:
     return {}
 
 
-class PairsTask(ReplayableTask[Pair]):
-    """Cross-entropy on pairs."""
-
-    module: Seq2Seq
-
-    def tensors(self, examples: Sequence[Pair]) -> tuple[Packed, Packed, Tensor]:
-        return self.module.tensors(examples)
-
-    def losses_of(self, tensors: tuple[Packed, Packed, Tensor]) -> dict[str, Tensor]:
-        return {"loss": self.module.loss(*tensors)}
-
-    def weight(self, examples: Sequence[Pair]) -> int:
-        return sum(len(pair.target) - 1 for pair in examples)
-
-
 class TransferTask(PairsTask):
     """Validated by the share of dev sentences that the classifier finds flipped."""
+
+    module: Seq2Seq
 
     def __init__(
         self,

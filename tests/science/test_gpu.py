@@ -13,13 +13,14 @@ from test_systems import Impatient
 
 from sst import files
 from sst.hardware import Hardware
-from sst.models import seq2seq
-from sst.models.seq2seq import Pair, Seq2Seq
+from sst.models.loading import load_bart
+from sst.models.pairs import ROUNDING, Pair, pack_pairs
+from sst.models.seq2seq import Seq2Seq
 from sst.runtime import Interrupted, Work
 from sst.settings import Schedule
 from sst.training import graphs
 from sst.training.loop import Trainer
-from sst.training.transfer import PairsTask
+from sst.training.pairs import PairsTask
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 every_precision = pytest.mark.parametrize("precision", ["fp32", "bf16", "fp16"])
@@ -61,15 +62,19 @@ def losses(trainer, batches):
     return torch.tensor(sums).diff()
 
 
+def test_a_loaded_model_fetches_no_kernels_from_the_hub(models):
+    assert not load_bart(models["bart"]).use_kernels
+
+
 def test_rounding_for_graphs_leaves_few_shapes_and_the_same_gradients(monkeypatch):
     plain = Copying().module.eval()
     rounded = copy.deepcopy(plain)
     plain(batch(1)).backward()
-    monkeypatch.setitem(seq2seq.ROUNDING, "cpu", seq2seq.ROUNDING["cuda"])
+    monkeypatch.setitem(ROUNDING, "cpu", ROUNDING["cuda"])
     rounded(batch(1)).backward()
     for ours, expected in zip(rounded.parameters(), plain.parameters(), strict=True):
         torch.testing.assert_close(ours.grad, expected.grad, atol=1e-5, rtol=1e-4)
-    sources = [rounded.tensors(batch(seed, 64, [22]))[0] for seed in range(200)]
+    sources = [pack_pairs(batch(seed, 64, [22]), torch.device("cpu")).source for seed in range(200)]
     assert len({(source.ids.shape, source.real.shape) for source in sources}) <= 4
 
 
@@ -101,11 +106,11 @@ def test_the_host_never_waits_for_the_gpu(precision, cuda_graphs):
 @needs_gpu
 @pytest.mark.parametrize("roomy_steps", [0, 1, 3])  # memory runs out in a plain step, in recording, or for a new shape
 def test_a_full_gpu_splits_the_batch_and_learns_the_same(roomy_steps):
-    wide = {"decoder_ffn_dim": 32768, "dropout": 0.0}
+    wide = {"decoder_ffn_dim": 32768}
     batches = [batch(0, 256, [40])] * 3 + [batch(1, 256, [80])] * 2
     cramped, roomy = trainer("fp32", True, **wide), trainer("fp32", False, **wide)
     for each in (cramped, roomy):
-        each.task.module.eval().train = lambda: None  # without dropout, whose masks follow the shapes
+        each.task.module.eval()  # without dropout, whose masks follow the shapes
     losses(roomy, batches)
     losses(cramped, batches[:roomy_steps])
     torch.cuda.empty_cache()

@@ -17,8 +17,9 @@ from sst.models.decoding import GreedyDecoder, output_limit
 from sst.models.dropout import dropout
 from sst.models.frozen import frozen_copy
 from sst.models.packing import by_length, pack, pad
+from sst.models.pairs import Pair
 from sst.models.rewriter import Rewriter
-from sst.models.seq2seq import Pair, Seq2Seq
+from sst.models.seq2seq import Seq2Seq
 
 HARDWARE = Hardware.detect("fp32")
 EOS, PAD = 2, 1

@@ -12,7 +12,7 @@ from sst.models.seq2seq import Seq2Seq
 from sst.runtime import Work
 from sst.settings import Schedule
 from sst.training.loop import Trainer
-from sst.training.transfer import PairsTask
+from sst.training.pairs import PairsTask
 
 STOCK = "transformers, fused AdamW"
 NAMES = STOCK, WHOLE, CORPUS

@@ -9,10 +9,10 @@ from transformers import BartConfig, BartForConditionalGeneration, GenerationCon
 from sst.data.reading import read_corpus
 from sst.data.sampling import balanced_sample, batch_indices
 from sst.models import decoding
-from sst.models.bart import load_bart
+from sst.models.loading import load_bart
 from sst.models.packing import pad
+from sst.models.pairs import Pair
 from sst.models.rewriter import Rewriter
-from sst.models.seq2seq import Pair
 
 BOS, PAD, EOS = 0, 1, 2
 
