@@ -28,10 +28,9 @@ def stages(experiment: Experiment) -> list[Stage]:
     outputs = Stage(
         "outputs",
         "sst.training.transfer:build_outputs",
-        version=2,
+        version=3,
         parameters={},
         sources=experiment.sources(),
         needs=(self_train,),
-        precision=settings.precision,
     )
     return [masks, classifier, denoise, self_train, outputs, *scoring_stages(experiment, classifier, outputs)]

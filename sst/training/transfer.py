@@ -1,7 +1,7 @@
 """BART's stages: denoising, self-training on its own transfers, and rewriting the test set."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import torch
@@ -78,9 +78,9 @@ def build_self_trained(
 def build_outputs(work: Work, corpus: Corpus, self_train: Path) -> files.Record:
     """It also adds what users need to the model's folder."""
     rewriter, form = Rewriter.load(self_train / "model"), Form.of(corpus)
-    files.write_lines(
-        work.out / "outputs.txt", rewriter.freeze(work.hardware)(corpus.test.texts, corpus.test.opposites)
-    )
+    # Half precision settles a near tie otherwise in a few outputs in a hundred, which nobody could then reproduce.
+    rewrite = rewriter.freeze(replace(work.hardware, precision="fp32"))
+    files.write_lines(work.out / "outputs.txt", rewrite(corpus.test.texts, corpus.test.opposites))
     files.write_record(work.out / "model" / RECORD, asdict(form))
     files.write_text(work.out / "model/README.md", model_card(rewriter, form))
     return {}
