@@ -11,9 +11,14 @@ import torch
 from transformers import BartForConditionalGeneration
 
 from sst import files
+from sst.data.corpus import DEMO
+from sst.data.reading import read_corpus
 from sst.errors import UserError
+from sst.hardware import Hardware
 from sst.methods import stages_of
-from sst.runtime import Interrupted, Supervisor
+from sst.models.rewriter import Rewriter
+from sst.runtime import Interrupted, Supervisor, Work
+from sst.training.transfer import build_outputs
 
 # Children of a fork server have torch loaded already, so starting one takes milliseconds.
 FORKS = multiprocessing.get_context("forkserver")
@@ -153,3 +158,10 @@ def test_eight_jobs_that_miss_a_shared_stage_use_one_result(models, tmp_path):
     assert len(list(tmp_path.glob("built-*"))) == 8
     used = {stages[name]["used"]["classifier"] for stages in results for name in ("denoise", "self_train", "score")}
     assert used == {files.read_record(published / "stage.json")["digest"]}
+
+
+def test_the_test_set_is_decoded_in_full_precision(finished, tmp_path, monkeypatch):
+    used, freeze = [], Rewriter.freeze
+    monkeypatch.setattr(Rewriter, "freeze", lambda self, given: used.append(given.precision) or freeze(self, given))
+    build_outputs(Work("outputs", tmp_path, tmp_path, Hardware.detect("bf16")), read_corpus(DEMO), finished)
+    assert used == ["fp32"] and (tmp_path / "outputs.txt").read_text() == (finished / "outputs.txt").read_text()
