@@ -105,7 +105,8 @@ def _attend(attention: Part, x: Tensor, heads: Heads, keys_values: KeysValues, m
     if queries.device.type == "cpu":
         # At sentence lengths, the fused kernel takes three times as long as this on a CPU, and ten times backwards.
         scores = torch.add(mask, queries @ keys.transpose(2, 3), alpha=attention.scaling)
-        mixed = dropout(scores.softmax(-1), rate, attention.training) @ values
+        weights = scores.float().softmax(-1).to(values.dtype)  # twice as fast as in bf16
+        mixed = dropout(weights, rate, attention.training) @ values
     else:
         mixed = functional.scaled_dot_product_attention(queries, keys, values, mask, rate)
     return attention.out_proj(heads.merge(mixed))

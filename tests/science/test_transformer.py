@@ -138,8 +138,9 @@ def test_batches_by_length_hold_everything_within_the_budget(rows, budget):
     assert all(len(batch) * max(len(rows[index]) for index in batch) <= budget for batch in batches)
 
 
-def test_dropout_keeps_the_mean_and_follows_the_seed():
-    x = torch.ones(501, 399)
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_dropout_keeps_the_mean_and_follows_the_seed(dtype):
+    x = torch.ones(501, 399, dtype=dtype)
     torch.manual_seed(1)
     first, second = dropout(x, 0.1, True), dropout(x, 0.1, True)
     torch.manual_seed(1)

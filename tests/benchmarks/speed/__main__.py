@@ -29,7 +29,7 @@ def main():
     parser.add_argument("--device", type=torch.device, default=Hardware.detect().device)
     parser.add_argument("--precision", choices=["bf16", "fp16", "fp32"], help="(the device's own)")
     parser.add_argument("--no-graphs", action="store_true", help="train as `cuda_graphs = false` does")
-    parser.add_argument("--steps", type=int, default=10, help="timed training steps (10)")
+    parser.add_argument("--steps", type=int, default=20, help="timed training steps (20)")
     parser.add_argument("--sentences", type=int, default=1000, help="to decode and to score (1000)")
     options = parser.parse_args()
     parts = options.only or ON_TOKENS + ON_TEXT * bool(options.data)

@@ -54,7 +54,7 @@ def contender(name, workload, hardware):
 
 def steps(workload, hardware, count):
     contenders = {name: contender(name, workload, hardware) for name in NAMES}
-    warmups = 100 if hardware.device.type == "cuda" else 4  # until the usual shapes and the heap's size are reached
+    warmups = 100 if hardware.device.type == "cuda" else 12  # until the usual shapes and the heap's size are reached
     batches = [workload.pairs(step) for step in range(warmups + count)]
     seconds, _ = in_turns(contenders, batches[warmups:], batches[:warmups])
     report(f"A training step at batch 64, median of {count}", seconds)
