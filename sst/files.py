@@ -13,7 +13,7 @@ from sst.errors import UserError
 
 FORMAT = 1  # of every record, checkpoint and folder that we store; docs/formats.md describes it
 
-Record = dict[str, Any]
+type Record = dict[str, Any]
 
 
 def sync(path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+import re
 from dataclasses import dataclass
 
 import torch
@@ -22,6 +23,8 @@ class Hardware:
         device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         if precision == "fp16" and device.type == "cpu":
             raise UserError('precision = "fp16" needs a GPU, and this machine shows none')
+        if device.type == "cuda":
+            _check_kernels(device)
         # cuDNN plans its attention anew for each shape, which takes ten times as long as a step on short sentences.
         torch.backends.cuda.enable_cudnn_sdp(False)
         precision = native_precision(device) if precision == "auto" else precision
@@ -51,6 +54,17 @@ class Hardware:
             return f"{torch.cuda.get_device_name(self.device)}, {self.precision}" + ", CUDA graphs" * self.replays
         kind = f"{platform.machine()} CPU ({torch.backends.cpu.get_cpu_capability()})"
         return f"{kind}, {torch.get_num_threads()} threads, {self.precision}"
+
+
+def _check_kernels(device: torch.device) -> None:
+    """torch offers a GPU that it has no kernels for, and fails at the first operation."""
+    major, minor = torch.cuda.get_device_capability(device)
+    built = [int(number) for number in re.findall(r"sm_(\d+)", " ".join(torch.cuda.get_arch_list()))]
+    if 10 * major + minor < min(built, default=0):
+        raise UserError(
+            f"the {torch.cuda.get_device_name(device)} is too old for torch {torch.__version__}: "
+            "install env/requirements-lengau.txt, which supports the V100"
+        )
 
 
 def native_precision(device: torch.device) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -198,10 +198,7 @@ class Settings(Section):
     back_translate: BackTranslationSchedule = BackTranslationSchedule()
 
 
-S = TypeVar("S", bound=Section)
-
-
-def parse(kind: type[S], values: Mapping[str, Any]) -> S:
+def parse[S: Section](kind: type[S], values: Mapping[str, Any]) -> S:
     """Check `values`, and name the first fault in one line."""
     try:
         return kind.model_validate(values)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from launch.schedulers.base import Cause, ask
 
-Attributes = dict[str, str]
+type Attributes = dict[str, str]
 
 UNKNOWN_JOB = 153
 WALLTIME_EXIT = "-29"

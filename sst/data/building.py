@@ -26,8 +26,8 @@ BATCH = 2048
 BREAK = re.compile(r"\n\s*\n|<br\s*/?>", re.IGNORECASE)
 WORD = re.compile(r"\w+(?:'\w+)*")
 
-Select = Callable[[Sequence[str]], Sequence[int | None]]  # each sentence's label, or None unless it is strongly polar
-Place = tuple[int, int]  # of the review, and of the sentence in it; negated, since heapq pops the least
+type Select = Callable[[Sequence[str]], Sequence[int | None]]  # each sentence's label, or None unless strongly polar
+type Place = tuple[int, int]  # of the review, and of the sentence in it; negated, since heapq pops the least
 
 
 class Sample:

@@ -19,8 +19,8 @@ MOST_CELL_LINES = 500
 HEADER_LINES = 8  # a title may come before the column names
 QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')  # as a spreadsheet saves a cell
 
-Lines = Iterator[tuple[int, str]]
-Rows = Iterator[tuple[int, list[str | None]]]  # a line's number and its cells, with None for a column that it lacks
+type Lines = Iterator[tuple[int, str]]
+type Rows = Iterator[tuple[int, list[str | None]]]  # a line's number and its cells, with None for a missing column
 
 
 class Column(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-Tokens = Sequence[int]
+type Tokens = Sequence[int]
 
 
 class Rounding(NamedTuple):
@@ -96,7 +96,7 @@ def pad(sentences: Sequence[Tokens], fill: int, multiple: int = 1) -> tuple[np.n
 
 def pack(sentences: Sequence[Tokens], device: torch.device, rounding: Rounding = Rounding()) -> Packed:  # noqa: B008
     grid, real = pad(sentences, sentences[0][0], rounding.length)
-    return pack_grid(grid, real, np.indices(grid.shape)[1], device, rounding.tokens)
+    return pack_grid(grid, real, np.broadcast_to(np.arange(grid.shape[1]), grid.shape), device, rounding.tokens)
 
 
 def pack_grid(

@@ -12,7 +12,7 @@ from sst.models.packing import Heads, Packed
 
 # transformers' stacks, layers and attention blocks, whose attributes torch types only as "tensor or module"
 Part = Any
-KeysValues = tuple[Tensor, Tensor]  # each [sentences, heads, length, head width]
+type KeysValues = tuple[Tensor, Tensor]  # each [sentences, heads, length, head width]
 
 
 def encode(encoder: Part, embedded: Tensor, source: Packed) -> Tensor:

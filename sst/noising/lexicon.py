@@ -23,7 +23,7 @@ def german_polar(pairs: Sequence[tuple[str, str]]) -> set[str]:
     english_ids: dict[str, int] = {}
     german_ids: dict[str, int] = {}
     english_parts, german_parts, choices, total = [], [], [], 0
-    for row in np.random.default_rng(0).permutation(len(pairs)):
+    for row in np.random.default_rng(0).permutation(len(pairs)).tolist():
         # Each German word comes from one English word of its pair, or from the empty word.
         english = [english_ids.setdefault(word, len(english_ids)) for word in ["", *pairs[row][0].lower().split()]]
         german = [german_ids.setdefault(word, len(german_ids)) for word in pairs[row][1].lower().split()]

@@ -12,7 +12,7 @@ from sst.files import Record
 from sst.ratings import ASPECTS
 from sst.ratings.answers import Item
 
-Ratings = Mapping[Item, Mapping[str, int]]
+type Ratings = Mapping[Item, Mapping[str, int]]
 
 DISAGREEMENT = 1.5  # a standard deviation
 FEWEST_SHARED = 5  # items, before a rater can be said to disagree

@@ -13,7 +13,7 @@ from sst import files
 
 KEEP = 2  # the older one stands in if the newest turns out to be damaged
 
-Groups = Mapping[str, Mapping[str, Tensor]]
+type Groups = Mapping[str, Mapping[str, Tensor]]
 
 log = logging.getLogger(__name__)
 

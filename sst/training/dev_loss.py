@@ -1,17 +1,18 @@
 """Tasks whose best weights are those with the least loss on dev."""
 
 from collections.abc import Mapping, Sequence
+from itertools import batched
 
 from sst.hardware import Hardware
-from sst.training.task import Example, Task
+from sst.training.task import Task
 
 
-class DevLossTask(Task[Example]):
+class DevLossTask[Example](Task[Example]):
     def __init__(self, dev: Sequence[Example], batch_size: int, hardware: Hardware) -> None:
         self.dev, self.batch_size, self.hardware = dev, batch_size, hardware
 
     def validate(self) -> dict[str, float]:
-        batches = [self.dev[start : start + self.batch_size] for start in range(0, len(self.dev), self.batch_size)]
+        batches = batched(self.dev, self.batch_size)
         with self.hardware.autocast():
             total = sum(self.losses(batch)["loss"] * self.weight(batch) for batch in batches)
         return {"dev_loss": float(total) / self.weight(self.dev)}

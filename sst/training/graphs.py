@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.utils._pytree import tree_leaves
 
-Losses = dict[str, Tensor]
-Shapes = tuple[torch.Size, ...]
+type Losses = dict[str, Tensor]
+type Shapes = tuple[torch.Size, ...]
 
 MOST_GRAPHS = 64  # each holds memory, and shapes that come up this late are rare
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from functools import partial
-from typing import Any, Generic
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,7 +20,7 @@ from sst.settings import Schedule
 from sst.training import checkpoints
 from sst.training.graphs import Losses, Replayer
 from sst.training.progress import Progress
-from sst.training.task import Example, ReplayableTask, Task
+from sst.training.task import ReplayableTask, Task
 
 log = logging.getLogger(__name__)
 
@@ -34,12 +34,12 @@ class State:
     history: list[Record] = field(default_factory=list)
 
 
-def train(task: Task[Example], schedule: Schedule, seed: int, work: Work) -> Record:
+def train[Example](task: Task[Example], schedule: Schedule, seed: int, work: Work) -> Record:
     """Leave the task's module with its best weights, and return the validations."""
     return Trainer(task, schedule, seed, work).run()
 
 
-class Trainer(Generic[Example]):
+class Trainer[Example]:
     def __init__(self, task: Task[Example], schedule: Schedule, seed: int, work: Work) -> None:
         self.task, self.schedule, self.seed, self.work = task, schedule, seed, work
         self.steps, self.interval = schedule.total_steps(task.epoch_size), schedule.interval(task.epoch_size)

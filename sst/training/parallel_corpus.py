@@ -11,7 +11,7 @@ from sst.models.rewriter import FrozenRewriter
 from sst.noising.masks import Masks
 from sst.runtime import Work
 
-Transfer = tuple[int, list[int]]  # a train sentence's index, and the tokens written for it
+type Transfer = tuple[int, list[int]]  # a train sentence's index, and the tokens written for it
 
 
 class ParallelCorpus:

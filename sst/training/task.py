@@ -2,14 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from torch import Tensor, nn
 
-Example = TypeVar("Example")
 
-
-class Task(ABC, Generic[Example]):
+class Task[Example](ABC):
     module: nn.Module
     epoch_size: int
 
@@ -35,7 +33,7 @@ class Task(ABC, Generic[Example]):
         return figures["accuracy"]
 
 
-class ReplayableTask(Task[Example]):
+class ReplayableTask[Example](Task[Example]):
     """A task that a GPU can replay as CUDA graphs. Every step must give every trained weight a gradient."""
 
     @abstractmethod

@@ -12,6 +12,7 @@ from accelerate.state import AcceleratorState
 from test_systems import Impatient
 
 from sst import files
+from sst.errors import UserError
 from sst.hardware import Hardware
 from sst.models.loading import load_bart
 from sst.models.pairs import ROUNDING, Pair, pack_pairs
@@ -64,6 +65,17 @@ def losses(trainer, batches):
 
 def test_a_loaded_model_fetches_no_kernels_from_the_hub(models):
     assert not load_bart(models["bart"]).use_kernels
+
+
+def test_a_gpu_that_torch_has_no_kernels_for_is_refused_by_name(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (7, 0))
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda _: "Tesla V100")
+    monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_50", "sm_70", "sm_90"])
+    assert Hardware.detect().precision == "fp16"
+    monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_75", "sm_100", "compute_120"])
+    with pytest.raises(UserError, match="Tesla V100 is too old"):
+        Hardware.detect()
 
 
 def test_rounding_for_graphs_leaves_few_shapes_and_the_same_gradients(monkeypatch):
