@@ -48,8 +48,12 @@ class JobSupervisor(Supervisor):
     def note(self, **facts: object) -> None:
         """Add to the job's account of itself. A full disk must not hide the error that is being noted."""
         self.record |= facts
-        with contextlib.suppress(OSError):
-            self.attempt.write("job", {**self.record, "time": time.time()})
+        written = None
+        # A signal's note can come in the middle of this one, which would then replace it with an older record.
+        while written != self.record:
+            written = dict(self.record)
+            with contextlib.suppress(OSError):
+                self.attempt.write("job", {**written, "time": time.time()})
 
     def _on_terminate(self, number: int, frame: FrameType | None) -> None:
         # Noted at once, because SIGKILL may follow before the next step boundary.
