@@ -1,7 +1,7 @@
 """The stage that gives a corpus its German side."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,13 +11,13 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from sst import files
 from sst.data.corpus import Corpus
 from sst.data.sampling import balanced_sample
-from sst.data.text import normalise
+from sst.data.text import rejoined
 from sst.errors import UserError
 from sst.hardware import Hardware
 from sst.models.decoding import output_limit
 from sst.models.frozen import frozen_copy
 from sst.models.loading import load_model
-from sst.models.packing import by_length
+from sst.models.packing import Tokens, by_length
 from sst.runtime import Work
 from sst.settings import TranslationSettings
 
@@ -86,14 +86,29 @@ class Translator:
     @torch.inference_mode()
     def __call__(self, texts: Sequence[str]) -> list[str]:
         """German in lower case, with spaces between its words and punctuation."""
-        sources = self.tokenizer([self.prefix + normalise(text) for text in texts], truncation=True).input_ids
-        german = [""] * len(texts)
+        sources = self.tokenizer([self.prefix + as_written(text) for text in texts], truncation=True).input_ids
+        # A batch takes as long as its longest output, and a few outputs loop. So those that run long start again.
+        written = self._write(sources, lambda source: len(source) + 2)
+        long = [row for row, tokens in enumerate(written) if self.tokenizer.eos_token_id not in tokens[:-1]]
+        for row, tokens in zip(long, self._write([sources[row] for row in long], output_limit), strict=True):
+            written[row] = tokens[: output_limit(sources[row])]
+        german = self.tokenizer.batch_decode(written, skip_special_tokens=True)
+        return [" ".join(WORD.findall(text.lower())) for text in german]
+
+    def _write(self, sources: Sequence[list[int]], limit: Callable[[Tokens], int]) -> list[list[int]]:
+        """Padded to the limit of each batch's longest source. A model may force an end token into the last place."""
+        written: list[list[int]] = [[]] * len(sources)
         for rows in by_length(sources, self.hardware.token_budget):
             batch = self.tokenizer.pad({"input_ids": [sources[row] for row in rows]}, return_tensors="pt")
+            most = limit(sources[rows[-1]]) + 1
             with self.hardware.autocast():
-                written = self.model.generate(
-                    **batch.to(self.hardware.device), max_new_tokens=output_limit(sources[rows[-1]]), **self.options
-                )
-            for row, text in zip(rows, self.tokenizer.batch_decode(written, skip_special_tokens=True), strict=True):
-                german[row] = " ".join(WORD.findall(text.lower()))
-        return german
+                grid = self.model.generate(**batch.to(self.hardware.device), max_new_tokens=most, **self.options)
+            for row, (_, *tokens) in zip(rows, grid.tolist(), strict=True):
+                written[row] = tokens + [self.tokenizer.pad_token_id] * (most - len(tokens))
+        return written
+
+
+def as_written(text: str) -> str:
+    """Translators learn from ordinary writing. Without its capitals, t5-small loops four times as often."""
+    text = re.sub(r"\bi\b", "I", rejoined(text))
+    return text[:1].upper() + text[1:]

@@ -84,7 +84,7 @@ def _translation_stage(experiment: Experiment) -> Stage:
     return Stage(
         "translation",
         "sst.data.translation:build",
-        version=1,
+        version=2,
         parameters={"settings": experiment.settings.translation},
         sources=experiment.sources(*["translator"] * translates),
         precision=experiment.settings.precision if translates else None,

@@ -14,9 +14,12 @@ from sst.data import translation
 from sst.data.corpus import DEMO
 from sst.data.reading import read_corpus
 from sst.errors import UserError
+from sst.hardware import Hardware
 from sst.methods import stages_of
 from sst.methods.back_translation import DESIGNS
+from sst.models.decoding import output_limit
 from sst.runtime import Interrupted, Supervisor
+from sst.settings import TranslationSettings
 
 THINGS = {"soup": "suppe", "bread": "brot", "room": "zimmer", "book": "buch", "cake": "kuchen", "wine": "wein"}
 VERDICTS = {"bad": "schlecht", "awful": "furchtbar"}, {"good": "gut", "great": "toll"}
@@ -117,6 +120,23 @@ def test_runs_with_the_same_pretraining_share_it(models, data, tmp_path):
 def test_a_malformed_level_is_named(models, data, tmp_path, name):
     with pytest.raises(UserError, match=f"unknown noise '{name}'"):
         system(models, data, tmp_path, "polarity-denoising", noise=name).run()
+
+
+def test_the_translator_writes_what_it_would_for_each_sentence_alone(finished):
+    translator = translation.Translator(finished / "model", TranslationSettings(), Hardware.detect("fp32"))
+    translator.model.generation_config.decoder_start_token_id = translator.tokenizer.convert_tokens_to_ids("<pos>")
+    texts, expected, lengths = ["i", "a b", *read_corpus(DEMO).test.texts[::4]], [], []
+    for text in texts:
+        source = translator.tokenizer(translation.as_written(text), return_tensors="pt").to(translator.hardware.device)
+        (written,) = translator.model.generate(**source, max_new_tokens=output_limit(source.input_ids[0]))
+        expected.append(translator.tokenizer.decode(written, skip_special_tokens=True).lower())
+        lengths.append(len(written) - source.input_ids.shape[1])
+    assert [text.replace(" ", "") for text in translator(texts)] == [text.replace(" ", "") for text in expected]
+    assert min(lengths) < 2 < max(lengths)
+
+
+def test_the_translator_reads_ordinary_writing():
+    assert translation.as_written("so i 'm sure i did n't see NYC .") == "So I'm sure I didn't see NYC."
 
 
 def test_translation_resumes_and_is_shared(models, tmp_path, monkeypatch):
