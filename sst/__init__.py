@@ -9,8 +9,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 
-def load(folder: str | Path) -> "Transfer":
+def load(folder: str | Path, precision: str = "auto") -> "Transfer":
     """A finished run's model, to call as `model("The soup was cold.", to="positive")`."""
     from sst.transfer import Transfer  # `launch` imports this package, and must start quickly
 
-    return Transfer(folder)
+    return Transfer(folder, precision)

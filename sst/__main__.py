@@ -24,6 +24,7 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("model", type=Path, metavar="MODEL_DIR", help="the model/ folder of a finished bart run")
     sub.add_argument("file", type=Path, nargs="?", metavar="FILE", help="ordinary text, in UTF-8 (standard input)")
     sub.add_argument("--to", required=True, metavar="LABEL", help="negative, positive, or a label of your own dataset")
+    sub.add_argument("--precision", default="auto", help="auto is the fastest; fp32 gives a run's outputs exactly")
 
     sub = commands.add_parser("score", help="score files with one output for each test sentence")
     sub.add_argument("dataset", type=Path, metavar="DATASET", help="a dataset, or the folder of a run on it")

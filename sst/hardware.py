@@ -3,13 +3,14 @@
 import ctypes
 import platform
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 
 from sst.errors import UserError
 
-DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+# int8 is for a frozen model's products on a CPU. Everything between them is in bf16.
+DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16, "int8": torch.bfloat16}
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ class Hardware:
         torch.backends.cuda.enable_cudnn_sdp(False)
         precision = native_precision(device) if precision == "auto" else precision
         return cls(device, precision, cuda_graphs and device.type == "cuda")
+
+    def quantised(self) -> "Hardware":
+        """In int8 on a CPU with native bf16. Those all have VNNI, without which 8-bit products can overflow."""
+        suits = self.device.type == "cpu" and self.precision == native_precision(self.device) == "bf16"
+        return replace(self, precision="int8") if suits else self
 
     @property
     def dtype(self) -> torch.dtype:

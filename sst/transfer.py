@@ -12,6 +12,8 @@ from sst.writing.pieces import is_word
 from sst.writing.restoring import restored
 from sst.writing.sentences import sentence_spans
 
+PRECISIONS = "auto", "bf16", "fp16", "fp32"
+
 
 class Part(NamedTuple):
     start: int
@@ -23,7 +25,9 @@ class Part(NamedTuple):
 class Transfer:
     """A model that gives text one of its two `labels`."""
 
-    def __init__(self, folder: str | Path) -> None:
+    def __init__(self, folder: str | Path, precision: str = "auto") -> None:
+        if precision not in PRECISIONS:
+            raise unknown("precision", precision, PRECISIONS)
         folder = Path(folder).expanduser()
         folder = folder / "model" if (folder / "model").is_dir() else folder
         if not (folder / RECORD).is_file():
@@ -34,7 +38,8 @@ class Transfer:
         from sst.hardware import Hardware  # torch takes seconds to import, so a wrong folder is refused first
         from sst.models.rewriter import Rewriter
 
-        self._rewriter = Rewriter.load(folder).freeze(Hardware.detect())
+        hardware = Hardware.detect(precision)
+        self._rewriter = Rewriter.load(folder).freeze(hardware.quantised() if precision == "auto" else hardware)
 
     @overload
     def __call__(self, text: str, to: str) -> str: ...  # type: ignore[overload-overlap]

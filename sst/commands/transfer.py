@@ -20,7 +20,7 @@ NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 def run(options: Namespace) -> int:
     origin = str(options.file or "standard input")
     with options.file.open("rb") if options.file else sys.stdin.buffer as stream:
-        transfer = Transfer(options.model)
+        transfer = Transfer(options.model, options.precision)
         transfer([], options.to)  # refuses a wrong label before waiting for input
 
         from sst.hardware import keep_freed_memory

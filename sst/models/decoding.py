@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from sst.hardware import Hardware
 from sst.models import transformer
-from sst.models.frozen import FrozenLinear, frozen_copy
+from sst.models.frozen import frozen_copy, frozen_linear
 from sst.models.packing import Packed, Tokens, by_length, pack, pack_grid, pad, to_device
 from sst.models.transformer import KeysValues, Part
 
@@ -79,7 +79,7 @@ class GreedyDecoder:
         self.bias = (torch.zeros(len(self.table)) if bias is None else bias).to(hardware.device, hardware.dtype)
         self.known = set(vocabulary or range(len(self.table)))
         self.vocabulary = torch.tensor(sorted(self.known), device=hardware.device)
-        self.output = FrozenLinear(self.table[self.vocabulary], self.bias[self.vocabulary], hardware)
+        self.output = frozen_linear(self.table[self.vocabulary], self.bias[self.vocabulary], hardware)
 
     @classmethod
     def of_bart(cls, bart: Part, hardware: Hardware, vocabulary: Sequence[int] | None = None) -> "GreedyDecoder":

@@ -11,6 +11,7 @@ from transformers.pytorch_utils import Conv1D
 from sst.hardware import Hardware
 
 USUAL_ROWS = 256  # oneDNN picks a weight's layout for a batch size, and then takes any
+TINY = 1e-12  # the scale of a row of zeros
 
 
 class FrozenLinear(nn.Module):
@@ -34,9 +35,36 @@ class FrozenLinear(nn.Module):
         return functional.linear(x, self.weight, self.bias)
 
 
+class Int8Linear(nn.Module):
+    """A CPU's products in 8 bits. Each token has a scale of its own, so no output depends on its batch."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        self.scales = weight.detach().abs().amax(1).clamp_(min=TINY) / 127
+        steps = (weight.detach() / self.scales[:, None]).round_()
+        self.weight = torch.ops.onednn.qlinear_prepack(steps.to(torch.int8), [USUAL_ROWS, weight.shape[1]])
+        self.zero_points = torch.zeros(len(weight), dtype=torch.int64)
+        # oneDNN is fast only with unsigned inputs, so they are raised by 128, and this takes that out again.
+        self.offsets = -128 * steps.sum(1) * self.scales
+        self.bias = (torch.zeros(len(weight)) if bias is None else bias.detach()).bfloat16()
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = x.bfloat16()
+        scale = x.abs().amax(-1, keepdim=True).clamp_(min=TINY).div_(126)  # not 127, which rounding could overshoot
+        raised = (x / scale).round_().to(torch.int8).view(torch.uint8).add_(128)
+        product = torch.ops.onednn.qlinear_pointwise(
+            raised, 1.0, 0, self.weight, self.scales, self.zero_points, self.offsets, 1.0, 0, x.dtype, "none", [], ""
+        )
+        return torch.addcmul(self.bias, product, scale, out=product)
+
+
+def frozen_linear(weight: Tensor, bias: Tensor | None, hardware: Hardware) -> nn.Module:
+    return Int8Linear(weight, bias) if hardware.precision == "int8" else FrozenLinear(weight, bias, hardware)
+
+
 def frozen_copy(module: nn.Module, hardware: Hardware) -> Any:
     replacements = {
-        id(layer): FrozenLinear(layer.weight.T if isinstance(layer, Conv1D) else layer.weight, layer.bias, hardware)
+        id(layer): frozen_linear(layer.weight.T if isinstance(layer, Conv1D) else layer.weight, layer.bias, hardware)
         for layer in module.modules()
         if isinstance(layer, nn.Linear | Conv1D)
     }

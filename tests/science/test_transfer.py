@@ -111,7 +111,7 @@ def test_no_output_loses_a_number_or_adds_a_line(sentence, output):
 def test_the_command_gives_the_runs_outputs_line_for_line(finished, tmp_path, capsys):
     sources, outputs = read_eval_set(DEMO).sources, (finished / "outputs.txt").read_text().splitlines()
     (tmp_path / "in.txt").write_bytes(f"\ufeff{sources[0]}\r\n\r\n{sources[1]} \r\n{sources[0]}".encode())
-    assert main(["transfer", str(finished / "model"), str(tmp_path / "in.txt"), "--to", "positive"]) == 0
+    assert main(["transfer", str(finished), str(tmp_path / "in.txt"), "--to", "positive", "--precision", "fp32"]) == 0
     assert capsys.readouterr().out == f"{outputs[0]}\n\n{outputs[1]}\n{outputs[0]}\n"
 
 
@@ -139,6 +139,11 @@ def test_a_long_sentence_is_refused(finished, tmp_path, capsys, content, message
     (tmp_path / "in.txt").write_text(content)
     assert main(["transfer", str(finished), str(tmp_path / "in.txt"), "--to", "positive"]) == 1
     assert message in capsys.readouterr().err
+
+
+def test_a_wrong_precision_is_named(finished, capsys):
+    assert main(["transfer", str(finished), str(DEMO / "reference.0"), "--to", "positive", "--precision", "fp8"]) == 1
+    assert "unknown precision 'fp8'" in capsys.readouterr().err
 
 
 def test_a_wrong_folder_is_named(tmp_path, capsys):

@@ -73,7 +73,10 @@ def contenders(workload, hardware):
         found["CTranslate2 int8"] = ctranslate2_int8(workload, hardware, 256)
     else:
         print("(CTranslate2 takes part when it is installed and there is a --model)")
-    return found | {WHOLE: ours(workload, hardware, None), CORPUS: ours(workload, hardware, workload.vocabulary)}
+    for each, suffix in {hardware.quantised(): ", int8", hardware: ""}.items():
+        found[WHOLE + suffix] = ours(workload, each, None)
+        found[CORPUS + suffix] = ours(workload, each, workload.vocabulary)
+    return found
 
 
 def bulk(workload, hardware, count):

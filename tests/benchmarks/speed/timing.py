@@ -31,4 +31,4 @@ def report(title, seconds, notes=None):
     print(title)
     baseline = next(iter(seconds.values()))
     for name, value in seconds.items():
-        print(f"  {name:28} {value:10.4g} s {baseline / value:6.2f}x  {(notes or {}).get(name, '')}", flush=True)
+        print(f"  {name:30} {value:10.4g} s {baseline / value:6.2f}x  {(notes or {}).get(name, '')}", flush=True)
