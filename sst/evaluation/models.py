@@ -36,7 +36,8 @@ class OutsideModel:
     def _encoded(self, texts: Sequence[str]) -> Iterator[tuple[list[int], Tensor, Tensor]]:
         limit = self.model.config.max_position_embeddings - 2  # RoBERTa-like models reserve two positions
         sentences = self.tokenizer(list(texts), truncation=True, max_length=limit).input_ids
-        return self._batches(sentences, self.tokenizer.pad_token_id)
+        fill = self.tokenizer.pad_token_id  # it also stands for an empty text, where the tokenizer adds no token
+        return self._batches([tokens or [fill] for tokens in sentences], fill)
 
     def _batches(self, sentences: Sequence[Tokens], fill: int) -> Iterator[tuple[list[int], Tensor, Tensor]]:
         for rows in by_length(sentences, TOKEN_BUDGET):

@@ -34,6 +34,13 @@ def test_score_repeats_the_runs_figures(models, finished, tmp_path, capsys):
     assert human["bleu"] == pytest.approx(100) and human["raw_bleu"] < 10
 
 
+def test_a_system_that_writes_nothing_is_scored(models, tmp_path, capsys):
+    (tmp_path / "blank.txt").write_text("\n" * len(read_eval_set(DEMO).sources))
+    assert score(models, tmp_path / "blank.txt", "--json") == 0
+    (scores,) = json.loads(capsys.readouterr().out)
+    assert (scores["accuracy"], scores["bleu"], scores["length"], scores["perplexity"]) == (50, 0, 0, None)
+
+
 def test_score_takes_more_references(models, finished, capsys):
     assert score(models, finished / "outputs.txt", "--references", finished / "outputs.txt", "--json") == 0
     (scores,) = json.loads(capsys.readouterr().out)
