@@ -27,7 +27,12 @@ from sst.data.reading import read_corpus
 from sst.settings import Pretrained
 
 JOBS = ("bart", "saliency"), ("delete-only", "rationale-30"), ("polarity-denoising", "WG03P08-AG03P08-M")
-SETTINGS = {"precision": "auto", "denoise": {"steps": 20}, "translation": {"sentences": None}}
+SETTINGS = {
+    "precision": "auto",
+    "denoise": {"steps": 40, "learning_rate": 1e-3},  # long enough to write words, which the classifier can accept
+    "self_train": {"steps": 4},
+    "translation": {"sentences": None},
+}
 
 
 def write_models(folder):
