@@ -73,7 +73,10 @@ def test_a_record_from_a_later_format_is_refused(tmp_path):
 
 
 class Mortal(Supervisor):
-    """Saves at every step, and gets a signal a few milliseconds after it has been consulted `calls` times."""
+    """Saves at every step, and gets a signal a few milliseconds after it has been consulted `calls` times.
+
+    Without a delay, it gets the signal just before its next checkpoint is renamed, which a timer can miss.
+    """
 
     checkpoint_seconds = 0
 
@@ -87,8 +90,10 @@ class Mortal(Supervisor):
 
     def before_write(self):
         self.calls -= 1
-        if self.calls == 0:
+        if self.calls == 0 and self.delay:
             signal.setitimer(signal.ITIMER_REAL, self.delay)
+        elif self.calls == 0:
+            files.sync = lambda path: path.parent.name == "checkpoints" and signal.raise_signal(signal.SIGALRM)
 
 
 def live_briefly(models, root, *fate):
@@ -106,13 +111,14 @@ def test_twenty_kills_change_no_bit(models, finished, tmp_path):
         stage = next((path.name for path in tmp_path.glob("run/work/*")), "masks")
         calls = rng.randint(*{"classifier": (20, 40), "denoise": (5, 12)}.get(stage, (3, 4)))
         number = signal.SIGKILL if kill % 2 else signal.SIGTERM
-        child = FORKS.Process(target=live_briefly, args=(models, tmp_path, calls, rng.uniform(1e-4, 4e-3), number))
+        delay = rng.uniform(1e-4, 4e-3) * (kill not in (1, 9))
+        child = FORKS.Process(target=live_briefly, args=(models, tmp_path, calls, delay, number))
         child.start()
         child.join()
         assert child.exitcode in (75, -signal.SIGKILL)
         stages.add(stage)
         torn += any(tmp_path.glob("run/work/*/scratch/**/checkpoints/.*"))
-    assert stages >= {"masks", "classifier", "denoise", "self_train"} and torn
+    assert stages >= {"masks", "classifier", "denoise", "self_train"} and torn >= 2
     tiny.pipeline(models, tmp_path).run()
     for name in ("model/model.safetensors", "outputs.txt"):
         assert (tmp_path / "run" / name).read_bytes() == (finished / name).read_bytes()
