@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sst.files import Record
-from sst.methods import stages_of
+from sst.methods import edit_search, stages_of
 from sst.methods.back_translation import DESIGNS
 from sst.methods.experiment import Experiment
 from sst.settings import Schedule
 
 BART_BASE_BYTES = 558_000_000
+EDITOR_SHARE = 1.2  # of that: the encoder, the default language model and the phrases
 CHECKPOINT_MODELS = 3 * 4  # two checkpoints and one being written, of weights, best weights and Adam's two moments
 TEST_SENTENCES = 1000
 PRETRAINING_LENGTH = 2  # of a WMT sentence, over a review's
@@ -52,7 +53,8 @@ def _model_bytes(experiment: Experiment) -> int:
         return 4 * sizes.width * stack * (design.encoders + design.decoders)
     bart = Path(settings.pretrained.bart)
     own = bart.glob("*.safetensors") if bart.is_absolute() else ()
-    return sum(file.stat().st_size for file in own) or BART_BASE_BYTES
+    size = sum(file.stat().st_size for file in own) or BART_BASE_BYTES
+    return round(EDITOR_SHARE * size) if experiment.method == edit_search.NAME else size
 
 
 def device_hours(
@@ -95,6 +97,10 @@ def _seconds(stage: str, experiment: Experiment, train: int, trial: Record, earl
             return steps(settings.pretrain, settings.pretrain.pairs) * step["back_translate"] * PRETRAINING_LENGTH
         case "back_translate":
             return steps(settings.back_translate, translated) * step["back_translate"]
+        case "critic":
+            return steps(settings.critic) * step.get("critic", 0)
+        case "outputs" if experiment.method == edit_search.NAME:
+            return TEST_SENTENCES * sentence.get("edit", 0)
         case "outputs" | "baselines" | "score":
             return TEST_SENTENCES * sentence["decode" if stage == "outputs" else "score"]
     return 0

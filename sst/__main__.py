@@ -21,10 +21,11 @@ def parser() -> argparse.ArgumentParser:
     commands = top.add_subparsers(required=True, dest="command")
 
     sub = commands.add_parser("transfer", help="rewrite each line with the given label")
-    sub.add_argument("model", type=Path, metavar="MODEL_DIR", help="the model/ folder of a finished bart run")
+    sub.add_argument("model", type=Path, metavar="MODEL_DIR", help="the model/ folder of an edit-search or bart run")
     sub.add_argument("file", type=Path, nargs="?", metavar="FILE", help="ordinary text, in UTF-8 (standard input)")
     sub.add_argument("--to", required=True, metavar="LABEL", help="negative, positive, or a label of your own dataset")
-    sub.add_argument("--precision", default="auto", help="auto is the fastest; fp32 gives a run's outputs exactly")
+    sub.add_argument("--strength", type=float, metavar="0..1", help="from changing little to flipping for sure")
+    sub.add_argument("--precision", default="auto", help="fp32 gives a run's outputs exactly (auto)")
 
     sub = commands.add_parser("score", help="score files with one output for each test sentence")
     sub.add_argument("dataset", type=Path, metavar="DATASET", help="a dataset, or the folder of a run on it")

@@ -11,6 +11,7 @@ from sst.errors import UserError, unknown
 Count = Annotated[int, Field(gt=0)]
 Whole = Annotated[int, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0)]
+Weight = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Word = Annotated[str, Field(pattern=r"^\S+$")]
@@ -28,6 +29,7 @@ class Pretrained(Section):
     judge: str = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
     language_model: str = "openai-community/gpt2"
     similarity: str = "sentence-transformers/bert-base-nli-mean-tokens"
+    fluency: str = "HuggingFaceTB/SmolLM2-135M"  # edit search ranks with it
     translator: str = "google-t5/t5-small"
     word_vectors: str | None = None  # a GloVe text file; without one, they come from BART's embeddings
 
@@ -97,7 +99,7 @@ class RationaleSettings(Schedule):
     multiplier: Positive = 1e-4
     multiplier_rate: Positive = 0.01
     gap_decay: Share = 0.99
-    penalty: Annotated[float, Field(ge=0)] = 0.0  # on the squared gap; unlike the multiplier, it also pushes up
+    penalty: Weight = 0.0  # on the squared gap; unlike the multiplier, it also pushes up
     tolerance: Positive = 5.0  # points between the target and the dev masking rate
     tries: Count = 3
     seed: Seed = 0
@@ -167,7 +169,44 @@ class PretrainSchedule(TranslationSchedule):
 
 
 class BackTranslationSchedule(TranslationSchedule):
-    style_weight: Annotated[float, Field(ge=0)] = 1.0
+    style_weight: Weight = 1.0
+
+
+class PhraseSettings(Section):
+    sentences: Annotated[int, Field(ge=2)] = 600_000  # learn from a sample of at most this size
+    replacements: Annotated[int, Field(ge=1, le=1000)] = 30  # kept for each phrase
+
+
+class CriticSettings(Schedule):
+    steps: Count | None = 400
+    batch_size: Count = 32
+    learning_rate: Positive = 1e-4
+    warmup_steps: Whole = 20
+    decay: Literal["none", "linear"] = "linear"
+    clip: Positive | None = 1.0
+    validate_every: Count | None = 200
+    dev_sentences: Count = 1000
+
+
+class SearchSettings(Section):
+    """A weight is what a unit of its measure is worth, in changed words of the source."""
+
+    strength: Annotated[float, Field(ge=0, le=1)] = 0.5
+    most_edits: Annotated[int, Field(ge=1, le=16)] = 4
+    candidates: Annotated[int, Field(ge=1, le=1000)] = 64  # the most that the critic reads
+    finalists: Count = 10  # that the language model reads
+    critic: Weight = 3.0
+    polarity: Weight = 2.0
+    fluency: Weight = 0.4
+    phrasing: Weight = 0.2
+    affinity: Weight = 0.4
+    leftovers: Weight = 0.4
+    growth: Weight = 1.0
+
+    @property
+    def pull(self) -> float:
+        """What the strength multiplies the two classifiers' weights by."""
+        return 10 ** (2 * self.strength - 1)
 
 
 class Design(Section):
@@ -196,6 +235,9 @@ class Settings(Section):
     transformer: TransformerSettings = TransformerSettings()
     pretrain: PretrainSchedule = PretrainSchedule()
     back_translate: BackTranslationSchedule = BackTranslationSchedule()
+    phrases: PhraseSettings = PhraseSettings()
+    critic: CriticSettings = CriticSettings()
+    search: SearchSettings = SearchSettings()
 
 
 def parse[S: Section](kind: type[S], values: Mapping[str, Any]) -> S:

@@ -1,10 +1,10 @@
 """Rewriting ordinary text with a finished run's model."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, overload
 
-from sst import files
+from sst import editing, files
 from sst.data.text import sentence
 from sst.errors import UserError, unknown
 from sst.writing.form import RECORD, Form
@@ -13,6 +13,8 @@ from sst.writing.restoring import restored
 from sst.writing.sentences import sentence_spans
 
 PRECISIONS = "auto", "bf16", "fp16", "fp32"
+
+type Rewrite = Callable[[Sequence[str], Sequence[int]], list[str]]
 
 
 class Part(NamedTuple):
@@ -31,36 +33,52 @@ class Transfer:
         folder = Path(folder).expanduser()
         folder = folder / "model" if (folder / "model").is_dir() else folder
         if not (folder / RECORD).is_file():
-            raise UserError(f"{folder} has no {RECORD}: give the model/ folder of a finished bart run")
+            raise UserError(f"{folder} has no {RECORD}: give the model/ folder of a finished edit-search or bart run")
         self.form = Form(**files.read_record(folder / RECORD))
         self.labels = tuple(self.form.labels)
 
-        from sst.hardware import Hardware  # torch takes seconds to import, so a wrong folder is refused first
+        # torch takes seconds to import, so a wrong folder is refused first
+        from sst.editing.editor import Editor
+        from sst.hardware import Hardware
         from sst.models.rewriter import Rewriter
 
-        hardware = Hardware.detect(precision)
-        self._rewriter = Rewriter.load(folder).freeze(hardware.quantised() if precision == "auto" else hardware)
+        self._editor: Editor | None = None
+        self._rewrite: Rewrite
+        if (folder / editing.RECORD).is_file():
+            self._rewrite = self._editor = Editor.load(folder, Hardware.detect(precision.replace("auto", "fp32")))
+        else:
+            hardware = Hardware.detect(precision)
+            self._rewrite = Rewriter.load(folder).freeze(hardware.quantised() if precision == "auto" else hardware)
 
     @overload
-    def __call__(self, text: str, to: str) -> str: ...  # type: ignore[overload-overlap]
+    def __call__(self, text: str, to: str, strength: float | None = None) -> str: ...  # type: ignore[overload-overlap]
     @overload
-    def __call__(self, text: Iterable[str], to: str) -> list[str]: ...
-    def __call__(self, text: str | Iterable[str], to: str) -> str | list[str]:
-        """Rewrite a text, or many at once, which is faster."""
+    def __call__(self, text: Iterable[str], to: str, strength: float | None = None) -> list[str]: ...
+    def __call__(self, text: str | Iterable[str], to: str, strength: float | None = None) -> str | list[str]:
+        """Rewrite a text, or many at once, which is faster. A strength of 0 changes little, and 1 flips for sure."""
         texts = [each.split("\n") for each in ([text] if isinstance(text, str) else text)]
-        lines = iter(self.lines([line for each in texts for line in each], to))
+        lines = iter(self.lines([line for each in texts for line in each], to, strength))
         written = ["\n".join(next(lines) for _ in each) for each in texts]
         return written[0] if isinstance(text, str) else written
 
-    def lines(self, lines: list[str], to: str, origin: str = "the text", first: int = 1) -> list[str]:
+    def lines(
+        self, lines: list[str], to: str, strength: float | None = None, origin: str = "the text", first: int = 1
+    ) -> list[str]:
         """`origin` and `first` place the lines in an error message."""
         if to.lower() not in self.labels:
             raise unknown("label", to, self.labels)
         parts = [self._parts(line, origin, number) for number, line in enumerate(lines, first)]
         sources = list(dict.fromkeys(part.source for own in parts for part in own))
-        outputs = self._rewriter(sources, [self.labels.index(to.lower())] * len(sources))
+        outputs = self._at(strength)(sources, [self.labels.index(to.lower())] * len(sources))
         written = dict(zip(sources, outputs, strict=True))
         return [self._joined(line, own, written) for line, own in zip(lines, parts, strict=True)]
+
+    def _at(self, strength: float | None) -> Rewrite:
+        if strength is None:
+            return self._rewrite
+        if not self._editor:
+            raise UserError("a bart model has no strength to set: its noising level has fixed how much it changes")
+        return self._editor.changed(strength=float(strength))
 
     def _parts(self, line: str, origin: str, number: int) -> list[Part]:
         """Models learn from single sentences, so each is rewritten alone."""

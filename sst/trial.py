@@ -15,6 +15,8 @@ from sst.data import translation
 from sst.data.corpus import Corpus
 from sst.data.reading import read_corpus
 from sst.data.sampling import balanced_sample
+from sst.editing.editor import Editor
+from sst.editing.stages import build_phrases
 from sst.evaluation.scorer import Scorer
 from sst.hardware import Hardware, keep_freed_memory
 from sst.methods.experiment import Experiment
@@ -24,7 +26,7 @@ from sst.noising import rationale, saliency
 from sst.noising.levels import Noise
 from sst.runtime import Interrupted, Supervisor, Work
 from sst.settings import BackTranslationSchedule, Design, Settings, TranslationSettings
-from sst.training import back_translation, classifier, delete_only, vocabulary
+from sst.training import back_translation, classifier, critic, delete_only, vocabulary
 from sst.training.transfer import build_denoiser
 
 TIMED = ("classifier", "rationale", "denoise", "delete_only", "back_translate")
@@ -90,20 +92,28 @@ def trial(experiment: Experiment, sources: Mapping[str, Path], folder: Path, sup
         raise RuntimeError(f"resuming does not work here: the loss was {resumed:.4f}, and {unbroken:.4f} unbroken")
 
     rewriter = Rewriter.load(home / "denoise/out/model").freeze(hardware)
-    critic = Classifier(bart, home / "classifier/out", hardware)
+    own = Classifier(bart, home / "classifier/out", hardware)
     scorer = Scorer(sources.get("judge"), sources["language_model"], sources["similarity"], hardware.device)
     tasks: dict[str, Callable[[], object]] = {
         "decode": lambda: rewriter(dev.texts, dev.opposites),
-        "classify": lambda: critic.accuracy(dev.texts, dev.labels),
+        "classify": lambda: own.accuracy(dev.texts, dev.labels),
         "score": lambda: scorer(dev.texts, replace(corpus, test=dev, references=None).eval_set()),
     }
     if "translator" in sources:
         translator = translation.Translator(sources["translator"], settings.translation, hardware)
         tasks["translate"] = lambda: translator(dev.texts)
+    timed = list(TIMED)
+    if "fluency" in sources:
+        build_phrases(work("phrases"), corpus, settings.phrases)
+        critic.build(work("critic"), small, bart, settings.critic.model_copy(update=short | {"dev_sentences": 16}), 0)
+        parts = home / "phrases/out/model/phrases", home / "critic/out/model/critic", sources["fluency"]
+        editor = Editor.of(*parts, settings.search, replace(hardware, precision="fp32"))
+        tasks["edit"] = lambda: editor(dev.texts, dev.opposites)
+        timed.append("critic")
     result = {
         "hardware": hardware.describe(),
         "loss": {"unbroken": unbroken, "resumed": resumed},
-        "step_seconds": {name: watches[name].step_seconds() for name in TIMED},
+        "step_seconds": {name: watches[name].step_seconds() for name in timed},
         "sentence_seconds": {name: _seconds(task) / len(dev) for name, task in tasks.items()},
     }
     shutil.rmtree(home)

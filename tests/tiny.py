@@ -12,6 +12,8 @@ from transformers import (
     DistilBertModel,
     GPT2Config,
     GPT2LMHeadModel,
+    LlamaConfig,
+    LlamaForCausalLM,
     PreTrainedTokenizerFast,
 )
 
@@ -37,6 +39,7 @@ SETTINGS = {
     "transformer": {"layers": 1, "heads": 2, "width": 32, "feed_forward": 48, "subwords": 900},
     "pretrain": {"steps": 10, "batch_size": 16, "learning_rate": 1e-2},
     "back_translate": {"steps": 10, "batch_size": 16, "learning_rate": 1e-2},
+    "critic": {"steps": 100, "learning_rate": 1e-2, "warmup_steps": 0, "validate_every": 50},
 }
 
 
@@ -65,6 +68,11 @@ def write_models(folder):
         "similarity": DistilBertModel(DistilBertConfig(vocab_size=size, dim=16, n_layers=1, n_heads=2, hidden_dim=16)),
         "language_model": GPT2LMHeadModel(
             GPT2Config(vocab_size=size, n_embd=16, n_layer=1, n_head=2, bos_token_id=0, eos_token_id=2)
+        ),
+        "fluency": LlamaForCausalLM(
+            LlamaConfig(
+                vocab_size=size, hidden_size=16, intermediate_size=16, num_hidden_layers=2, num_attention_heads=2
+            )
         ),
     }
     for role, model in made.items():

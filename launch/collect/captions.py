@@ -29,6 +29,13 @@ def test(comparison: Comparison) -> str:
     return " ".join([*notes, _data(comparison)])
 
 
+def published(comparison: Comparison) -> str:
+    return (
+        "Rows marked published are other systems' released outputs, rescored by the same protocol and not run here. "
+        f"G is the geometric mean of accuracy and BLEU. {_spread(comparison)} {_data(comparison)}"
+    )
+
+
 def side_by_side(comparison: Comparison) -> str:
     return f"The figures are {DISSERTATION}. {_spread(comparison)} {_data(comparison)}"
 
@@ -69,8 +76,8 @@ def _spread(comparison: Comparison) -> str:
     if all(len(system.runs) == 1 for system in systems):
         return "Each row is one seed."
     note = (
-        "Mean ± sample standard deviation over the seeds. The seeds share the classifier and any masks, translations "
-        "and pretraining, so the spread leaves those out."
+        "Mean ± sample standard deviation over the seeds. The seeds share the classifier and any masks, phrases, "
+        "translations and pretraining, so the spread leaves those out."
     )
     whole = all(system.is_whole for system in systems)
     return note if whole else f"{note} A level that lacks a seed is not averaged: it lists each finished seed's figure."

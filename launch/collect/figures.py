@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from launch.collect.formats import file_names
+from launch.collect.published import published
 from launch.collect.results import Comparison, System
 from launch.collect.tables import CONTENT, trade_off
 from sst import files
@@ -29,7 +30,10 @@ STYLE = {
 }
 COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"  # Okabe and Ito's
 MARKERS, DASHES = "os^DvP", ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
-CURVES = {"denoise": "accuracy", "self_train": "accuracy", "delete_only": "dev_loss", "back_translate": "dev_loss"}
+CURVES = {
+    **dict.fromkeys(("denoise", "self_train", "critic"), "accuracy"),
+    **dict.fromkeys(("delete_only", "back_translate"), "dev_loss"),
+}
 FEWEST_TO_CORRELATE = 3  # systems
 WIDTH = 6.4  # inches, a page's
 
@@ -103,7 +107,7 @@ def _training(figure: Figure, comparison: Comparison) -> str:
         axes.set_xlim(left=0)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     _legend(figure, handles)
-    return "Each validation, with a line for each seed. Accuracy is by the pipeline's classifier."
+    return "Each validation, with a line for each seed. Accuracy is by the pipeline's classifier, or a critic's own."
 
 
 def _trade_off(figure: Figure, comparison: Comparison) -> str:
@@ -120,6 +124,10 @@ def _trade_off(figure: Figure, comparison: Comparison) -> str:
             handles[comparison.label(system)] = axes.errorbar(*means, up, across, markersize=7, elinewidth=1, **look)
     copy = comparison.baselines["copy"]
     (handles["copy the input"],) = axes.plot(copy[bleu.figure], copy[accuracy.figure], "x", color="grey")
+    for name, own in published(comparison).items():
+        point = own[bleu.figure], own[accuracy.figure]
+        (handles["published systems"],) = axes.plot(*point, ".", color="grey")
+        axes.annotate(name, point, (3, -2), textcoords="offset points", size=5.5, color="dimgrey")
     axes.set(xlabel=bleu.heading, ylabel=f"{accuracy.heading} (%)")
     axes.grid(alpha=0.25)
     _legend(figure, handles)

@@ -1,5 +1,6 @@
 """The figures of one run, and of a system: a method at one noising level, over its seeds."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
@@ -28,6 +29,12 @@ STAGE_FIGURES = {
     "classifier_dev_accuracy": ("classifier", "figures", "best", "accuracy"),
 }
 SCORERS = ("judge", "language_model", "similarity")
+
+
+def with_g(scores: files.Record) -> files.Record:
+    """G is the geometric mean of accuracy and BLEU."""
+    parts = scores["accuracy"], scores["bleu"]
+    return scores | {"g": None if None in parts else math.sqrt(math.prod(parts))}
 
 
 @dataclass(frozen=True)
@@ -61,7 +68,7 @@ class Result:
     @cached_property
     def figures(self) -> files.Record:
         """None stands for one that the run lacks."""
-        return {name: self.metrics.get(name) for name in SCORES} | {
+        return with_g({name: self.metrics.get(name) for name in SCORES}) | {
             name: reduce(lambda record, key: record[key], path, self.stages) if path[0] in self.stages else None
             for name, path in STAGE_FIGURES.items()
         }

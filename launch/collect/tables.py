@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from launch.collect import captions
+from launch.collect.published import published
 from launch.collect.quoted import quoted
 from launch.collect.results import Comparison, System
 from launch.collect.table import Entry, Table
@@ -29,7 +30,8 @@ DEV = [Column("Denoiser", "denoise_accuracy"), Column("Self-trained", "self_trai
 DISSERTATION = [Column("Classifier acc.", "classifier_accuracy", max), Column("Raw BLEU", "raw_bleu", max)]
 ACCURACY, SELF_BLEU = Column("Judge acc.", "accuracy", max), Column("Self-BLEU", "self_bleu")
 BLEU = Column("BLEU", "bleu", max)
-TEST = [*DISSERTATION, ACCURACY, BLEU, SELF_BLEU, Column("Perplexity", "perplexity", min)]
+PROTOCOL = [ACCURACY, BLEU, SELF_BLEU, Column("Perplexity", "perplexity", min)]
+TEST = [*DISSERTATION, *PROTOCOL]
 CONTENT = [
     ACCURACY,
     Column("Sim", "sim", decimals=3),
@@ -49,6 +51,7 @@ def tables_of(comparison: Comparison) -> list[Table]:
         _masking(comparison),
         _over_seeds("Dev accuracy", DEV, bart, captions.dev(bart)),
         _in_context("Test scores", TEST, comparison, captions.test(comparison)),
+        _beside_published(comparison),
         _side_by_side(comparison),
         _in_context("Content and fluency", CONTENT, comparison, captions.content(comparison)),
     ]
@@ -68,10 +71,11 @@ def title(kind: str, comparison: Comparison) -> str:
 
 
 def _named_rows(comparison: Comparison) -> tuple[list[str], list[list[Entry]]]:
-    """The method gets a column only if there are several."""
-    first = int(len({system.name for system in comparison.systems}) <= 1)
-    rows = [[Entry(system.name), Entry(system.noise)][first:] for system in comparison.systems]
-    return ["Method", "Noising"][first:], rows
+    """The method gets a column if there are several, or if there are no levels."""
+    shown = slice(int(len({system.name for system in comparison.systems}) <= 1), None)
+    if all(system.noise == NO_NOISE for system in comparison.systems):
+        shown = slice(1)
+    return ["Method", "Noising"][shown], [[Entry(each.name), Entry(each.noise)][shown] for each in comparison.systems]
 
 
 def _masking(comparison: Comparison) -> Table:
@@ -113,11 +117,24 @@ def _in_context(kind: str, columns: Sequence[Column], comparison: Comparison, ca
         for paper, own in quoted(comparison.dataset, system.method, system.noise).items():
             if own.keys() <= {column.figure for column in columns}:
                 papers.add(paper)
-                names = [*map(Entry, [system.method, system.noise][-table.names :]), Entry("quoted")]
+                named = {"Method": system.method, "Noising": system.noise}
+                names = [*(Entry(named[each]) for each in table.headings[: table.names]), Entry("quoted")]
                 quotes[system.method, system.noise] = [*names, *(Entry(own.get(each.figure, "")) for each in columns)]
     rows = [*table.rows, *baselines, *quotes.values()]
     rules = tuple(sorted({len(table.rows), len(table.rows) + len(baselines)} - {len(rows)}))
     return replace(table, rows=rows, rules=rules, caption=" ".join([caption, *map(captions.quoted, sorted(papers))]))
+
+
+def _beside_published(comparison: Comparison) -> Table:
+    """Nothing is bold, since the published systems have one run each and no spread."""
+    columns = [column._replace(best=None) for column in (*PROTOCOL, Column("G", "g"))]
+    table = _over_seeds("Beside published systems", columns, comparison, captions.published(comparison))
+    others = [
+        [Entry(name), *[Entry("")] * (table.names - 1), Entry("published")]
+        + [Entry(column.number(own[column.figure])) for column in columns]
+        for name, own in published(comparison).items()
+    ]
+    return replace(table, rows=[*table.rows, *others] if others else [], rules=(len(table.rows),))
 
 
 def _side_by_side(comparison: Comparison) -> Table:

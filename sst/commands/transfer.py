@@ -21,15 +21,14 @@ def run(options: Namespace) -> int:
     origin = str(options.file or "standard input")
     with options.file.open("rb") if options.file else sys.stdin.buffer as stream:
         transfer = Transfer(options.model, options.precision)
-        transfer([], options.to)  # refuses a wrong label before waiting for input
+        transfer([], options.to, options.strength)  # refuses a wrong option before waiting for input
 
         from sst.hardware import keep_freed_memory
 
         keep_freed_memory()
         for first, lines in _arriving(stream, origin):
-            sys.stdout.buffer.write(
-                "".join(f"{line}\n" for line in transfer.lines(lines, options.to, origin, first)).encode()
-            )
+            written = transfer.lines(lines, options.to, options.strength, origin, first)
+            sys.stdout.buffer.write("".join(f"{line}\n" for line in written).encode())
             sys.stdout.buffer.flush()
     return 0
 

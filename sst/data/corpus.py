@@ -35,6 +35,9 @@ class Split:
         german = self.german and [self.german[i] for i in chosen]
         return Split([self.texts[i] for i in chosen], [self.labels[i] for i in chosen], german)
 
+    def distinct(self) -> "Split":
+        return self.select({pair: row for row, pair in enumerate(zip(self.texts, self.labels, strict=True))}.values())
+
     def pairs(self) -> list[tuple[str, str]]:
         """Each sentence and its translation."""
         return list(zip(self.texts, self.german or [], strict=True))

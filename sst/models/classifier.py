@@ -12,7 +12,7 @@ from sst.models import transformer
 from sst.models.codec import Codec
 from sst.models.frozen import frozen_copy
 from sst.models.loading import load_bart
-from sst.models.packing import Tokens, by_length, pack
+from sst.models.packing import Packed, Tokens, by_length, pack
 
 HEAD = "head.safetensors"
 
@@ -24,10 +24,19 @@ class SentenceEncoder:
         self.encoder = frozen_copy(load_bart(bart).model.encoder, hardware)
 
     def __call__(self, texts: Sequence[str]) -> Tensor:
-        # Only a model's runaway output can be too long: the corpus reader refuses such sentences.
-        codec, room = self.codec, self.encoder.config.max_position_embeddings - 2
-        sentences = [[codec.bos, *codec.tokens(text)[:room], codec.eos] for text in texts]
-        return mean_states(self.encoder, sentences, self.hardware)
+        return mean_states(self.encoder, sentence_tokens(texts, self.codec, self.encoder), self.hardware)
+
+
+def sentence_tokens(texts: Sequence[str], codec: Codec, encoder: transformer.Part) -> list[list[int]]:
+    """Only a model's output can be too long: the corpus reader refuses such sentences."""
+    room = encoder.config.max_position_embeddings - 2
+    return [[codec.bos, *codec.tokens(text)[:room], codec.eos] for text in texts]
+
+
+def mean_state(encoder: transformer.Part, sentences: Packed) -> Tensor:
+    hidden = transformer.encode(encoder, encoder.embed_tokens.weight[sentences.ids], sentences)
+    real = sentences.real[:, :, None]
+    return (sentences.to_grid(hidden.float()) * real).sum(1) / real.sum(1)
 
 
 @torch.no_grad()
@@ -37,9 +46,7 @@ def mean_states(encoder: transformer.Part, sentences: Sequence[Tokens], hardware
     for rows in by_length(sentences, hardware.token_budget):
         source = pack([sentences[row] for row in rows], hardware.device)
         with hardware.autocast():
-            hidden = transformer.encode(encoder, encoder.embed_tokens.weight[source.ids], source)
-        real = source.real[:, :, None]
-        features[rows] = ((source.to_grid(hidden.float()) * real).sum(1) / real.sum(1)).to("cpu", torch.float16)
+            features[rows] = mean_state(encoder, source).to("cpu", torch.float16)
     return features
 
 

@@ -138,10 +138,10 @@ def test_a_full_gpu_splits_the_batch_and_learns_the_same(roomy_steps):
 
 @needs_gpu
 @every_precision
-@pytest.mark.parametrize("method", ["bart", "delete-only", "style-loss"])
+@pytest.mark.parametrize("method", ["bart", "delete-only", "style-loss", "edit-search"])
 def test_a_run_that_is_stopped_again_and_again_learns_the_same(models, tmp_path, precision, method):
     def run(name, supervisor=None):
-        noise = "none" if method == "style-loss" else "rationale-20"
+        noise = "none" if method in ("style-loss", "edit-search") else "rationale-20"
         return tiny.pipeline(models, tmp_path / name, "run", noise, 1, supervisor, method, precision=precision)
 
     run("whole").run()

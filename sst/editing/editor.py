@@ -1,0 +1,92 @@
+"""Choosing among a sentence's rewrites. Each judge is slower than the last, and reads fewer of them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import batched, islice
+from pathlib import Path
+
+import numpy as np
+
+from sst import files
+from sst.editing import RECORD
+from sst.editing.ngrams import Ngrams
+from sst.editing.search import Candidate, Search
+from sst.editing.swaps import Swaps
+from sst.hardware import Hardware
+from sst.models.codec import Codec
+from sst.models.critic import Critic, FrozenCritic
+from sst.models.fluency import Fluency
+from sst.settings import SearchSettings, parse
+
+CRITIC_MARGIN = 2.0  # log-odds
+WORD_COST = 5.0  # nats, as in the search
+AT_A_TIME = 8  # candidates of a sentence that the critic reads before it is asked whether more could matter
+SENTENCES = 256  # that are searched together
+
+type Reader = Callable[[Sequence[str]], Sequence[float]]
+
+
+@dataclass(frozen=True)
+class Editor:
+    search: Search
+    critic: Reader  # the log-odds of the second label
+    fluency: Reader  # log-probabilities
+    settings: SearchSettings
+
+    @classmethod
+    def of(cls, phrases: Path, critic: Path, fluency: Path, settings: SearchSettings, hardware: Hardware) -> "Editor":
+        search = Search(Ngrams.load(phrases), Swaps.load(phrases))
+        frozen = FrozenCritic(Critic.load(critic), Codec.load(critic), hardware)
+        return cls(search, frozen, Fluency(fluency, hardware), settings)
+
+    @classmethod
+    def load(cls, folder: Path, hardware: Hardware) -> "Editor":
+        settings = parse(SearchSettings, files.read_record(folder / RECORD))
+        return cls.of(folder / "phrases", folder / "critic", folder / "fluency", settings, hardware)
+
+    def changed(self, **settings: float) -> "Editor":
+        return replace(self, settings=parse(SearchSettings, self.settings.model_dump() | settings))
+
+    def __call__(self, texts: Sequence[str], labels: Sequence[int]) -> list[str]:
+        outputs = []
+        for requests in batched(zip(texts, labels, strict=True), SENTENCES):
+            proposed = [self.search(text, label, self.settings) for text, label in requests]
+            finalists = self._finalists(proposed, [label for _, label in requests])
+            for (text, _), own in zip(requests, self._with_fluency(finalists), strict=True):
+                outputs.append(max(own, key=lambda each: each.score).text if own else text)
+        return outputs
+
+    def _finalists(self, proposed: list[list[Candidate]], labels: list[int]) -> list[list[Candidate]]:
+        """The critic only lowers a score, so it stops reading once no later candidate could become a finalist."""
+        count, weight = self.settings.finalists, self.settings.pull * self.settings.critic
+        if not weight:
+            return [own[:count] for own in proposed]
+        best: list[list[Candidate]] = [[] for _ in proposed]
+        for start in range(0, self.settings.candidates, AT_A_TIME):
+            unread = [
+                (row, each)
+                for row, own in enumerate(proposed)
+                for each in own[start : start + AT_A_TIME]
+                if len(best[row]) < count or _standing(each) > _standing(best[row][-1])
+            ]
+            for (row, each), odds in zip(unread, self.critic([each.text for _, each in unread]), strict=True):
+                doubt = float(np.logaddexp(0, CRITIC_MARGIN - (2 * labels[row] - 1) * odds))
+                best[row].append(each._replace(score=each.score - weight * doubt))
+            best = [sorted(own, key=_standing, reverse=True)[:count] for own in best]
+        return best
+
+    def _with_fluency(self, finalists: list[list[Candidate]]) -> list[list[Candidate]]:
+        if not (weight := self.settings.fluency):
+            return finalists
+        chances = iter(self.fluency([each.text for own in finalists for each in own]))
+        return [
+            [
+                each._replace(score=each.score + weight * (chance + WORD_COST * len(each.text.split())))
+                for each, chance in zip(own, islice(chances, len(own)), strict=True)
+            ]
+            for own in finalists
+        ]
+
+
+def _standing(candidate: Candidate) -> float:
+    return candidate.score - candidate.handicap
