@@ -178,14 +178,19 @@ class PhraseSettings(Section):
 
 
 class CriticSettings(Schedule):
-    steps: Count | None = 400
+    steps: Count | None = 200
     batch_size: Count = 32
     learning_rate: Positive = 1e-4
     warmup_steps: Whole = 20
     decay: Literal["none", "linear"] = "linear"
     clip: Positive | None = 1.0
-    validate_every: Count | None = 200
+    validate_every: Count | None = None
     dev_sentences: Count = 1000
+
+    @model_validator(mode="before")
+    @classmethod
+    def _epochs_replace_the_default_steps(cls, values: Any) -> Any:
+        return {"steps": None} | values if isinstance(values, dict) and "epochs" in values else values
 
 
 class SearchSettings(Section):
@@ -195,13 +200,15 @@ class SearchSettings(Section):
     most_edits: Annotated[int, Field(ge=1, le=16)] = 4
     candidates: Annotated[int, Field(ge=1, le=1000)] = 64  # the most that the critic reads
     finalists: Count = 10  # that the language model reads
+    content: Weight = 2.0
     critic: Weight = 3.0
+    naturalness: Weight = 2.0
     polarity: Weight = 2.0
-    fluency: Weight = 0.4
+    fluency: Weight = 0.5
     phrasing: Weight = 0.2
-    affinity: Weight = 0.4
-    leftovers: Weight = 0.4
-    growth: Weight = 1.0
+    affinity: Weight = 0.6
+    leftovers: Weight = 1.0
+    growth: Weight = 0.7
 
     @property
     def pull(self) -> float:

@@ -105,7 +105,8 @@ def trial(experiment: Experiment, sources: Mapping[str, Path], folder: Path, sup
     timed = list(TIMED)
     if "fluency" in sources:
         build_phrases(work("phrases"), corpus, settings.phrases)
-        critic.build(work("critic"), small, bart, settings.critic.model_copy(update=short | {"dev_sentences": 16}), 0)
+        brief = settings.critic.model_copy(update=short | {"dev_sentences": 16})
+        critic.build(work("critic"), small, bart, home / "phrases/out", brief, 0)
         parts = home / "phrases/out/model/phrases", home / "critic/out/model/critic", sources["fluency"]
         editor = Editor.of(*parts, settings.search, replace(hardware, precision="fp32"))
         tasks["edit"] = lambda: editor(dev.texts, dev.opposites)

@@ -9,9 +9,7 @@ import numpy as np
 
 from sst import files
 from sst.editing import RECORD
-from sst.editing.ngrams import Ngrams
 from sst.editing.search import Candidate, Search
-from sst.editing.swaps import Swaps
 from sst.hardware import Hardware
 from sst.models.codec import Codec
 from sst.models.critic import Critic, FrozenCritic
@@ -23,21 +21,20 @@ WORD_COST = 5.0  # nats, as in the search
 AT_A_TIME = 8  # candidates of a sentence that the critic reads before it is asked whether more could matter
 SENTENCES = 256  # that are searched together
 
-type Reader = Callable[[Sequence[str]], Sequence[float]]
+type Reader[Verdict] = Callable[[Sequence[str]], Sequence[Verdict]]
 
 
 @dataclass(frozen=True)
 class Editor:
     search: Search
-    critic: Reader  # the log-odds of the second label
-    fluency: Reader  # log-probabilities
+    critic: Reader[Sequence[float]]  # the log-odds of the second label, and of being real
+    fluency: Reader[float]  # log-probabilities
     settings: SearchSettings
 
     @classmethod
     def of(cls, phrases: Path, critic: Path, fluency: Path, settings: SearchSettings, hardware: Hardware) -> "Editor":
-        search = Search(Ngrams.load(phrases), Swaps.load(phrases))
         frozen = FrozenCritic(Critic.load(critic), Codec.load(critic), hardware)
-        return cls(search, frozen, Fluency(fluency, hardware), settings)
+        return cls(Search.load(phrases), frozen, Fluency(fluency, hardware), settings)
 
     @classmethod
     def load(cls, folder: Path, hardware: Hardware) -> "Editor":
@@ -58,20 +55,22 @@ class Editor:
 
     def _finalists(self, proposed: list[list[Candidate]], labels: list[int]) -> list[list[Candidate]]:
         """The critic only lowers a score, so it stops reading once no later candidate could become a finalist."""
-        count, weight = self.settings.finalists, self.settings.pull * self.settings.critic
-        if not weight:
+        settings, count = self.settings, self.settings.finalists
+        weights = np.array([settings.pull * settings.critic, settings.naturalness])
+        if not weights.any():
             return [own[:count] for own in proposed]
         best: list[list[Candidate]] = [[] for _ in proposed]
-        for start in range(0, self.settings.candidates, AT_A_TIME):
+        for start in range(0, settings.candidates, AT_A_TIME):
             unread = [
                 (row, each)
                 for row, own in enumerate(proposed)
                 for each in own[start : start + AT_A_TIME]
                 if len(best[row]) < count or _standing(each) > _standing(best[row][-1])
             ]
-            for (row, each), odds in zip(unread, self.critic([each.text for _, each in unread]), strict=True):
-                doubt = float(np.logaddexp(0, CRITIC_MARGIN - (2 * labels[row] - 1) * odds))
-                best[row].append(each._replace(score=each.score - weight * doubt))
+            verdicts = self.critic([each.text for _, each in unread])
+            for (row, each), (second, real) in zip(unread, verdicts, strict=True):
+                doubts = np.logaddexp(0, [CRITIC_MARGIN - (2 * labels[row] - 1) * second, -real])
+                best[row].append(each._replace(score=each.score - float(weights @ doubts)))
             best = [sorted(own, key=_standing, reverse=True)[:count] for own in best]
         return best
 

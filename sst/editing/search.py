@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from sst.editing.ngrams import ORDER, POLARITY, POOLED, UNKNOWN, Ngrams, Phrase
 from sst.editing.swaps import LONGEST, Swaps
@@ -13,10 +15,11 @@ from sst.settings import SearchSettings
 from sst.writing.form import NUMBER_WORDS
 
 WORD_COST = 3.5  # nats; a word's usual cost is refunded, or the language model would favour deletions
-MOST_POLARITY = 4.0  # of a removed word
+HALF_STYLE = 2.0  # a word with these log-odds against the label counts as half style and half content
 POLARITY_MARGIN, POLARITY_SPREAD = 1.0, 2.0
 FEW_SWAPS, BORROWED = 10, -1.0  # a word with few swaps borrows those of unknown words, with this much less affinity
 EDITS, EDITS_OF_A_SPAN, BEAM = 64, 6, 24
+SPOILING = 2.0  # the temperature at which a spoiling edit is drawn
 REPEAT = 0.25  # the handicap for each better rewrite of the same spans
 
 
@@ -81,6 +84,19 @@ class Search:
                 break
         return list(candidates.values())
 
+    def spoiled(self, text: str, label: int, random: np.random.Generator) -> str | None:
+        """With one plausible edit towards the label. That often leaves it half flipped, or no longer a sentence."""
+        words = ["", *text.split(), ""]
+        source = self.ngrams.encode(words[1:-1])
+        if not (edits := self._edits(words, source, label)):
+            return None
+        appeal = np.fromiter(edits.values(), float) + self._changes(source, list(edits))[:, POOLED]
+        return self._written(words, [list(edits)[np.argmax(appeal + SPOILING * random.gumbel(size=len(edits)))]])
+
+    @classmethod
+    def load(cls, folder: Path) -> "Search":
+        return cls(Ngrams.load(folder), Swaps.load(folder))
+
     @cached_property
     def _writable(self) -> frozenset[int]:
         return frozenset(index for index, word in enumerate(self.ngrams.words) if _is_wording(word))
@@ -106,30 +122,48 @@ class Search:
         self, source: Phrase, edits: dict[Edit, float], label: int, settings: SearchSettings
     ) -> tuple[np.ndarray, np.ndarray]:
         """What each edit is worth apart from its polarity, and the log-odds that it moves towards the label."""
-        reach, sign = ORDER - 1, 2 * label - 1
+        changes, sign = self._changes(source, list(edits)), 2 * label - 1
+        starts, ends, lengths = np.array([(start, end, len(new)) for start, end, new in edits]).T
+        growth = lengths - (ends - starts)
+        against = (-sign * self.ngrams.weights[0][list(source), POLARITY]).clip(0)
+        style = against**4 / (against**4 + HALF_STYLE**4)
+        styles = style.cumsum()
+        worth = (
+            -settings.content * _broken(1 - style, starts, ends)
+            - settings.growth * growth
+            + settings.affinity * np.fromiter(edits.values(), float)
+            + settings.leftovers * (styles[ends - 1] - styles[starts - 1])
+            + settings.phrasing * changes[:, [label, POOLED]].mean(1)
+        )
+        return worth, sign * changes[:, POLARITY]
+
+    def _changes(self, source: Phrase, edits: Sequence[Edit]) -> np.ndarray:
+        """What each edit adds to the n-gram scores, which only the words around it can tell."""
+        reach = ORDER - 1
         around = [(source[max(0, start - reach) : start], source[end : end + reach]) for start, end, _ in edits]
         old = [left + source[edit.start : edit.end] + right for edit, (left, right) in zip(edits, around, strict=True)]
         new = [left + edit.new + right for edit, (left, right) in zip(edits, around, strict=True)]
         changes = self.ngrams.scores(new) - self.ngrams.scores(old)
-
-        starts, ends, lengths = np.array([(start, end, len(new)) for start, end, new in edits]).T
-        growth, sizes = lengths - (ends - starts), np.arange(1, ORDER + 1)[:, None]
-        broken = (np.minimum(ends, len(source) - sizes) - np.maximum(starts - sizes + 1, 1)).clip(0).mean(0)
-        against = (-sign * self.ngrams.weights[0][list(source), POLARITY]).clip(0, MOST_POLARITY).cumsum()
-        worth = (
-            -2 * broken  # the n-grams lost, and as many new ones
-            - settings.growth * growth
-            + settings.affinity * np.fromiter(edits.values(), float)
-            + settings.leftovers * (against[ends - 1] - against[starts - 1])
-            + settings.phrasing * (changes[:, [label, POOLED]].mean(1) + WORD_COST * growth)
-        )
-        return worth, sign * changes[:, POLARITY]
+        changes[:, :POLARITY] += [[WORD_COST * (len(a) - len(b))] for a, b in zip(new, old, strict=True)]
+        return changes
 
     def _written(self, words: list[str], edits: list[Edit]) -> str:
         words = list(words)
         for start, end, new in sorted(edits, reverse=True):
             words[start:end] = [self.ngrams.words[word] for word in new]
         return " ".join(words[1:-1])
+
+
+def _broken(content: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The n-grams that each span breaks, averaged over n. One counts as far as all its words are content.
+
+    They run past both ends of the sentence, or the first word would be the cheapest to spoil.
+    """
+    padded, total = np.pad(content, ORDER, constant_values=1), np.zeros(len(starts))
+    for size in range(1, ORDER + 1):
+        before = np.r_[0, sliding_window_view(padded, size).prod(1).cumsum()]
+        total += before[ends + ORDER] - before[starts + ORDER - size + 1]
+    return total / ORDER
 
 
 def _is_wording(word: str) -> bool:

@@ -25,6 +25,7 @@ def stages(experiment: Experiment) -> list[Stage]:
         version=1,
         parameters={"settings": settings.critic, "seed": experiment.seed},
         sources=experiment.sources("bart"),
+        needs=(phrases,),
         precision=settings.precision,
     )
     outputs = Stage(

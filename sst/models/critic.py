@@ -1,7 +1,8 @@
-"""Edit search's classifier: BART's encoder, fine-tuned to tell the labels apart."""
+"""Edit search's critic: BART's encoder, tuned to tell the labels apart, and real sentences from edited ones."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Self
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -22,10 +23,14 @@ WEIGHTS = "critic.safetensors"
 class Critic(nn.Module):
     def __init__(self, encoder: transformer.Part) -> None:
         super().__init__()
-        self.encoder, self.head = encoder, nn.Linear(encoder.config.d_model, 1)
+        self.encoder, self.head = encoder, nn.Linear(encoder.config.d_model, 2)
         # Words that training never sees then stay comparable with those that it does.
         for frozen in (encoder.embed_tokens, encoder.embed_positions):
             frozen.requires_grad_(False)
+
+    def train(self, mode: bool = True) -> Self:
+        """Without dropout, as it sees a sentence only once."""
+        return super().train(False)
 
     @classmethod
     def load(cls, folder: Path) -> "Critic":
@@ -39,8 +44,8 @@ class Critic(nn.Module):
         save_file(self.state_dict(), folder / WEIGHTS)
 
     def forward(self, sentences: Packed) -> Tensor:
-        """The log-odds of the second label."""
-        return self.head(mean_state(self.encoder, sentences))[:, 0].float()
+        """[sentences, 2]: the log-odds of the second label, and of being as a person wrote it."""
+        return self.head(mean_state(self.encoder, sentences)).float()
 
 
 class FrozenCritic:
@@ -48,8 +53,8 @@ class FrozenCritic:
         self.critic, self.codec, self.hardware = frozen_copy(critic, hardware), codec, hardware
 
     @torch.inference_mode()
-    def __call__(self, texts: Sequence[str]) -> list[float]:
-        sentences, odds = sentence_tokens(texts, self.codec, self.critic.encoder), torch.empty(len(texts))
+    def __call__(self, texts: Sequence[str]) -> list[list[float]]:
+        sentences, odds = sentence_tokens(texts, self.codec, self.critic.encoder), torch.empty(len(texts), 2)
         for rows in by_length(sentences, self.hardware.token_budget):
             with self.hardware.autocast():
                 odds[rows] = self.critic(pack([sentences[row] for row in rows], self.hardware.device)).cpu()

@@ -24,14 +24,15 @@ from sst.settings import Pretrained
 
 STRENGTHS = 0.0, 0.25, 0.5, 0.75, 1.0
 WITHOUT = {
-    "the critic": {"critic": 0},
+    "the critic's label": {"critic": 0},
+    "the critic's naturalness": {"naturalness": 0},
     "the n-gram classifier": {"polarity": 0},
     "the language model": {"fluency": 0},
     "the n-gram language model": {"phrasing": 0},
     "affinity": {"affinity": 0},
     "the reward for removing polar words": {"leftovers": 0},
     "more than one edit": {"most_edits": 1},
-    "either network": {"critic": 0, "fluency": 0},
+    "either network": {"critic": 0, "naturalness": 0, "fluency": 0},
 }
 
 

@@ -2,7 +2,11 @@ import csv
 import shutil
 
 from launch.__main__ import main
+from launch.collect import published
+from sst import files
 from sst.data.corpus import DEMO
+from sst.data.reading import read_corpus
+from sst.settings import Pretrained
 
 
 def written(lab, name, *options):
@@ -31,6 +35,31 @@ def test_mean_and_sample_deviation_with_the_best_in_bold(lab, finish):
     ]
     assert all(text in written(lab, "appendix.tex") for text in ("steps = 60", "nrefs:1", "torch", "total"))
     assert "quoted" not in written(lab, "tables.md")
+
+
+def test_published_systems_appear_only_on_their_test_set_and_under_their_scorers(lab, finish, monkeypatch):
+    def rows():
+        lab("collect", "--out", lab.folder / "out")
+        tables = (lab.folder / "out/tables").glob("beside-published*")
+        return {row["Noising"]: row for path in tables for row in csv.DictReader(path.read_text().splitlines())}
+
+    finish()
+    demo = files.digest(read_corpus(DEMO).eval_set().record())
+    with monkeypatch.context() as patch:
+        patch.setitem(published.BY_TEST_SET, demo, published.YELP)
+        assert not rows()
+    for path in lab.root.glob("runs/*/metrics.json"):
+        metrics = files.read_record(path)
+        metrics["experiment"]["identities"] |= Pretrained().model_dump()
+        files.write_record(path, metrics | {"accuracy": 90.0, "bleu": 40.0})
+    assert not rows()
+    monkeypatch.setitem(published.BY_TEST_SET, demo, published.YELP)
+    assert {name: row["G"] for name, row in rows().items()}.items() >= {"saliency": "60.0", "lai-bart": "52.7"}.items()
+
+
+def test_the_real_test_sets_are_known(real_data):
+    for name, systems in (("yelp", published.YELP), ("amazon", published.AMAZON)):
+        assert published.BY_TEST_SET[files.digest(read_corpus(real_data / name).eval_set().record())] is systems
 
 
 def test_a_missing_seed_is_never_averaged_away(lab, finish):

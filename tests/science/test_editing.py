@@ -6,6 +6,7 @@ import random
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import tiny
 import torch
@@ -30,7 +31,7 @@ from sst.hardware import Hardware
 from sst.methods import stages_of
 from sst.models import fluency
 from sst.runtime import Interrupted
-from sst.settings import SearchSettings
+from sst.settings import CriticSettings, SearchSettings, parse
 
 ANTONYMS = {"waiter": ("rude", "kind"), "room": ("dirty", "clean"), "soup": ("stale", "fresh")}
 WORDS = "the", "soup", "was", "stale", "kind", "not", "go", "back", "20", ",", "!", "_num_", "zzz"
@@ -162,9 +163,11 @@ def test_each_judge_has_its_say(editor):
     def favour(texts):
         return [100.0 if each == wanted else -100.0 for each in texts]
 
-    assert label == 1 and editor.changed(critic=0, fluency=0)([text], [label]) == [found[0].text]
-    assert replace(editor, critic=favour)([text], [label]) == [wanted]
-    assert replace(editor, fluency=favour).changed(critic=0)([text], [label]) == [wanted]
+    counts_alone = editor.changed(critic=0, naturalness=0, fluency=0)
+    by_critic = replace(counts_alone, critic=lambda texts: [(each, each) for each in favour(texts)])
+    assert label == 1 and counts_alone([text], [label]) == [found[0].text]
+    assert by_critic.changed(critic=1)([text], [label]) == by_critic.changed(naturalness=1)([text], [label]) == [wanted]
+    assert replace(counts_alone, fluency=favour).changed(fluency=1)([text], [label]) == [wanted]
 
 
 def test_a_run_flips_its_test_set_and_its_model_writes_the_same(run, editor):
@@ -193,7 +196,10 @@ def test_strength_trades_kept_words_for_surer_flips(run, editor):
     def kept(outputs):
         return sum(len(set(a.split()) & set(b.split())) for a, b in zip(texts, outputs, strict=True))
 
-    assert kept(gentle) > kept(firm) and sum(editor.critic(gentle)) < sum(editor.critic(firm))
+    def odds(outputs):
+        return sum(positive for positive, _ in editor.critic(outputs))
+
+    assert kept(gentle) > kept(firm) and odds(gentle) < odds(firm)
 
 
 def test_transfer_takes_ordinary_text_and_refuses_a_strength_that_it_cannot_use(run, finished, tmp_path, capsys):
@@ -204,6 +210,20 @@ def test_transfer_takes_ordinary_text_and_refuses_a_strength_that_it_cannot_use(
     for folder, strength, cause in ((run, "2", "strength = 2.0"), (run, "nan", "finite"), (finished, "1", "bart")):
         assert main(["transfer", str(folder), str(path), "--to", "positive", "--strength", strength]) != 0
         assert cause in capsys.readouterr().err
+
+
+def test_the_critics_epochs_are_not_overruled_by_its_default_steps():
+    assert parse(CriticSettings, {"epochs": 2.0}).total_steps(32_000) == 2000
+    assert parse(CriticSettings, {"epochs": 2.0, "steps": 7}).total_steps(32_000) == 7
+
+
+def test_spoiling_makes_one_edit_that_follows_from_its_seed(search):
+    text = "the room was clean and the soup was fresh ."
+    spoiled = [search.spoiled(text, 0, np.random.default_rng(seed)) for seed in [*range(40), 0]]
+    assert (
+        spoiled[0] == spoiled[-1] and text not in spoiled and "the room was clean and the soup was stale ." in spoiled
+    )
+    assert all("clean" in each or "fresh" in each for each in spoiled)
 
 
 def test_the_scoring_models_never_choose_the_outputs(models, tmp_path):

@@ -43,6 +43,15 @@ def test_a_trial_checks_resuming_and_estimates_the_sweep(lab):
     assert lab.states() == ["new"] * 6 and "The trial passed" in lab("status", "--trial").out
 
 
+def test_edit_search_goes_from_its_trial_to_its_tables(lab):
+    lab.write_site(paced=False)
+    lab.write_sweep(method=["edit-search"], noise=["none"], critic={"steps": 20})
+    assert "The sweep's 1 runs need about" in lab("submit", "--trial", "--wait").out
+    (trial,) = lab.root.glob("runs/trial-*/metrics.json")
+    assert '"critic"' in trial.read_text() and '"edit"' in trial.read_text()
+    assert "Test scores: edit-search on demo" in lab("submit", "--wait").out
+
+
 def test_one_job_runs_at_a_time_and_status_shows_its_progress(lab, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     lab.write_sweep(seed=[1, 2])

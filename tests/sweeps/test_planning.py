@@ -22,7 +22,8 @@ def folders(lab, *options):
 
 
 @pytest.mark.parametrize(
-    ("name", "runs"), [("bart", 36), ("yelp-cpu", 9), ("demo", 6), ("delete-only", 36), ("polarity", 28 * 3)]
+    ("name", "runs"),
+    [("bart", 36), ("best", 6), ("yelp-cpu", 9), ("demo", 6), ("delete-only", 36), ("polarity", 28 * 3)],
 )
 def test_the_bundled_sweeps(name, runs):
     assert len(load_sweep(name).cells) == runs
