@@ -194,25 +194,26 @@ class CriticSettings(Schedule):
 
 
 class SearchSettings(Section):
-    """A weight is what a unit of its measure is worth, in changed words of the source."""
+    """docs/methods.md says what each weight is of. They were chosen on Yelp's dev set."""
 
     strength: Annotated[float, Field(ge=0, le=1)] = 0.5
     most_edits: Annotated[int, Field(ge=1, le=16)] = 4
-    candidates: Annotated[int, Field(ge=1, le=1000)] = 64  # the most that the critic reads
-    finalists: Count = 10  # that the language model reads
-    content: Weight = 2.0
-    critic: Weight = 3.0
-    naturalness: Weight = 2.0
-    polarity: Weight = 2.0
-    fluency: Weight = 0.5
-    phrasing: Weight = 0.2
-    affinity: Weight = 0.6
+    candidates: Annotated[int, Field(ge=1, le=1000)] = 32  # the most that the critic reads
+    finalists: Count = 16  # that the language model reads
+    content: Weight = 2.5
     leftovers: Weight = 1.0
-    growth: Weight = 0.7
+    growth: Weight = 1.8
+    affinity: Weight = 0.7
+    phrasing: Weight = 0.4
+    polarity: Weight = 4.0
+    lexicon: Weight = 5.0
+    critic: Weight = 3.5
+    naturalness: Weight = 1.5
+    fluency: Weight = 1.1
 
     @property
     def pull(self) -> float:
-        """What the strength multiplies the two classifiers' weights by."""
+        """What the strength multiplies the weights of polarity, lexicon and critic by."""
         return 10 ** (2 * self.strength - 1)
 
 

@@ -3,19 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
-
 from sst.data.building import Select
 from sst.data.corpus import LABELS
 from sst.data.pretrained import label_numbers
+from sst.noising.lexicon import sentiment
 
 
 def by_vader(threshold: float) -> Select:
-    analyser = SentimentIntensityAnalyzer()
-
     def select(texts: Sequence[str]) -> list[int | None]:
-        scores = [analyser.polarity_scores(text)["compound"] for text in texts]
-        return [int(score > 0) if abs(score) >= threshold else None for score in scores]
+        return [int(score > 0) if abs(score) >= threshold else None for score in map(sentiment, texts)]
 
     return select
 

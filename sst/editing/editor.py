@@ -8,15 +8,18 @@ from pathlib import Path
 import numpy as np
 
 from sst import files
+from sst.data.text import rejoined
 from sst.editing import RECORD
 from sst.editing.search import Candidate, Search
 from sst.hardware import Hardware
 from sst.models.codec import Codec
 from sst.models.critic import Critic, FrozenCritic
 from sst.models.fluency import Fluency
+from sst.noising.lexicon import sentiment
 from sst.settings import SearchSettings, parse
 
 CRITIC_MARGIN = 2.0  # log-odds
+LEXICON_MARGIN = 0.4  # about one polar word
 WORD_COST = 5.0  # nats, as in the search
 AT_A_TIME = 8  # candidates of a sentence that the critic reads before it is asked whether more could matter
 SENTENCES = 256  # that are searched together
@@ -47,11 +50,21 @@ class Editor:
     def __call__(self, texts: Sequence[str], labels: Sequence[int]) -> list[str]:
         outputs = []
         for requests in batched(zip(texts, labels, strict=True), SENTENCES):
-            proposed = [self.search(text, label, self.settings) for text, label in requests]
+            proposed = [self._proposed(text, label) for text, label in requests]
             finalists = self._finalists(proposed, [label for _, label in requests])
             for (text, _), own in zip(requests, self._with_fluency(finalists), strict=True):
                 outputs.append(max(own, key=lambda each: each.score).text if own else text)
         return outputs
+
+    def _proposed(self, text: str, label: int) -> list[Candidate]:
+        """Classifiers that learned from reviews take a neutral sentence for a negative one. A lexicon does not."""
+        found, sign = self.search(text, label, self.settings), 2 * label - 1
+        if weight := self.settings.pull * self.settings.lexicon:
+            doubts = (max(0, LEXICON_MARGIN - sign * sentiment(rejoined(each.text))) for each in found)
+            found = [
+                each._replace(score=each.score - weight * doubt) for each, doubt in zip(found, doubts, strict=True)
+            ]
+        return sorted(found, key=_standing, reverse=True)
 
     def _finalists(self, proposed: list[list[Candidate]], labels: list[int]) -> list[list[Candidate]]:
         """The critic only lowers a score, so it stops reading once no later candidate could become a finalist."""

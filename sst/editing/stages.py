@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sst import files
-from sst.data.corpus import Corpus
+from sst.data.corpus import LABELS, Corpus
 from sst.data.sampling import balanced_sample
 from sst.editing import RECORD
 from sst.editing.counting import Counts
@@ -53,6 +53,8 @@ def build_outputs(
     work: Work, corpus: Corpus, fluency: Path, phrases: Path, critic: Path, settings: SearchSettings
 ) -> files.Record:
     """It also adds what users need to the model's folder."""
+    if corpus.labels != LABELS:  # the lexicon knows only sentiment
+        settings = settings.model_copy(update={"lexicon": 0.0})
     exact = replace(work.hardware, precision="fp32")
     editor = Editor.of(phrases / "model/phrases", critic / "model/critic", fluency, settings, exact)
     texts, labels, outputs = corpus.test.texts, corpus.test.opposites, []

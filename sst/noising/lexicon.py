@@ -13,9 +13,18 @@ LEAST_LINKS = 1.5  # expected; so a word that was seen once is never polar
 
 
 @cache
+def _vader() -> SentimentIntensityAnalyzer:
+    return SentimentIntensityAnalyzer()
+
+
+@cache
 def english_polar() -> frozenset[str]:
-    valences = SentimentIntensityAnalyzer().lexicon
-    return frozenset(word for word, valence in valences.items() if abs(valence) >= LEAST_VALENCE)
+    return frozenset(word for word, valence in _vader().lexicon.items() if abs(valence) >= LEAST_VALENCE)
+
+
+def sentiment(text: str) -> float:
+    """VADER's score of a sentence, from -1 to 1."""
+    return _vader().polarity_scores(text)["compound"]
 
 
 def german_polar(pairs: Sequence[tuple[str, str]]) -> set[str]:

@@ -27,6 +27,7 @@ WITHOUT = {
     "the critic's label": {"critic": 0},
     "the critic's naturalness": {"naturalness": 0},
     "the n-gram classifier": {"polarity": 0},
+    "the lexicon": {"lexicon": 0},
     "the language model": {"fluency": 0},
     "the n-gram language model": {"phrasing": 0},
     "affinity": {"affinity": 0},

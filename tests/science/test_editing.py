@@ -25,12 +25,12 @@ from sst.editing.counting import Counts
 from sst.editing.editor import Editor
 from sst.editing.mining import mine
 from sst.editing.ngrams import START
-from sst.editing.search import Search
+from sst.editing.search import Candidate, Search
 from sst.errors import UserError
 from sst.hardware import Hardware
 from sst.methods import stages_of
 from sst.models import fluency
-from sst.runtime import Interrupted
+from sst.runtime import Interrupted, Work
 from sst.settings import CriticSettings, SearchSettings, parse
 
 ANTONYMS = {"waiter": ("rude", "kind"), "room": ("dirty", "clean"), "soup": ("stale", "fresh")}
@@ -163,11 +163,27 @@ def test_each_judge_has_its_say(editor):
     def favour(texts):
         return [100.0 if each == wanted else -100.0 for each in texts]
 
-    counts_alone = editor.changed(critic=0, naturalness=0, fluency=0)
+    counts_alone = editor.changed(critic=0, naturalness=0, fluency=0, lexicon=0)
     by_critic = replace(counts_alone, critic=lambda texts: [(each, each) for each in favour(texts)])
     assert label == 1 and counts_alone([text], [label]) == [found[0].text]
     assert by_critic.changed(critic=1)([text], [label]) == by_critic.changed(naturalness=1)([text], [label]) == [wanted]
     assert replace(counts_alone, fluency=favour).changed(fluency=1)([text], [label]) == [wanted]
+
+
+def test_the_lexicon_prefers_a_polar_word_to_a_neutral_one(editor):
+    found = [Candidate("the soup was there .", 1, 0), Candidate("the soup was awful .", 0, 0)]
+    fixed = replace(editor, search=lambda *_: found).changed(critic=0, naturalness=0, fluency=0)
+    assert fixed(["the soup was good ."], [0]) == [found[1].text]
+    assert fixed.changed(lexicon=0)(["the soup was good ."], [0]) == [found[0].text]
+
+
+def test_other_labels_than_sentiment_leave_the_lexicon_out(models, run, tmp_path):
+    corpus = replace(CORPUS, test=CORPUS.test.select([0, -1]), labels=("formal", "plain"))
+    parts = [next(run.parent.glob(f"stages/{name}-*")) for name in ("phrases", "critic")]
+    work = Work("outputs", tmp_path / "scratch", tmp_path / "out", Hardware.detect("fp32"))
+    stages.build_outputs(work, corpus, models["fluency"], *parts, SearchSettings())
+    assert files.read_record(work.out / "model/editor.json")["lexicon"] == 0
+    assert files.read_record(run / "model/editor.json")["lexicon"] > 0
 
 
 def test_a_run_flips_its_test_set_and_its_model_writes_the_same(run, editor):
