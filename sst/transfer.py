@@ -35,7 +35,7 @@ class Transfer:
         if not (folder / RECORD).is_file():
             raise UserError(f"{folder} has no {RECORD}: give the model/ folder of a finished edit-search or bart run")
         self.form = Form(**files.read_record(folder / RECORD))
-        self.labels = tuple(self.form.labels)
+        self.labels, self.searches = tuple(self.form.labels), (folder / editing.RECORD).is_file()
 
         # torch takes seconds to import, so a wrong folder is refused first
         from sst.editing.editor import Editor
@@ -44,7 +44,7 @@ class Transfer:
 
         self._editor: Editor | None = None
         self._rewrite: Rewrite
-        if (folder / editing.RECORD).is_file():
+        if self.searches:
             self._rewrite = self._editor = Editor.load(folder, Hardware.detect(precision.replace("auto", "fp32")))
         else:
             hardware = Hardware.detect(precision)

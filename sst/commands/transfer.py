@@ -13,6 +13,7 @@ from sst.errors import UserError
 from sst.transfer import Transfer
 
 CHUNK_BYTES = 1 << 17
+SLOW_CHUNK_BYTES = 1 << 10  # edit search would otherwise be silent for half an hour on a CPU
 MAX_LINE = 100_000  # characters
 NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
@@ -26,19 +27,19 @@ def run(options: Namespace) -> int:
         from sst.hardware import keep_freed_memory
 
         keep_freed_memory()
-        for first, lines in _arriving(stream, origin):
+        for first, lines in _arriving(stream, origin, SLOW_CHUNK_BYTES if transfer.searches else CHUNK_BYTES):
             written = transfer.lines(lines, options.to, options.strength, origin, first)
             sys.stdout.buffer.write("".join(f"{line}\n" for line in written).encode())
             sys.stdout.buffer.flush()
     return 0
 
 
-def _arriving(stream: Any, origin: str) -> Iterator[tuple[int, list[str]]]:
+def _arriving(stream: Any, origin: str, chunk: int) -> Iterator[tuple[int, list[str]]]:
     """Whatever whole lines can be read without waiting, and the number of the first."""
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")("surrogateescape"), translate=True)
     first, rest, ended = 1, "", False
     while not ended:
-        data = stream.read1(CHUNK_BYTES)
+        data = stream.read1(chunk)
         ended = not data
         *lines, rest = (rest + decoder.decode(data, ended)).split("\n")
         for number, line in enumerate([*lines, rest], first):
