@@ -8,6 +8,8 @@ from sst.noising.masks import Masks, number_words, word_ids
 from sst.runtime import Work
 from sst.settings import SaliencySettings
 
+BLOCK = 20_000  # sentences; sorting and marking are only linear while they fit in the processor's cache
+
 
 def build(work: Work, corpus: Corpus, settings: SaliencySettings) -> Record:
     dev, test = corpus.dev, corpus.test
@@ -19,43 +21,62 @@ def build(work: Work, corpus: Corpus, settings: SaliencySettings) -> Record:
 
 
 def salient_masks(train: Split, other: Split, settings: SaliencySettings) -> tuple[Masks, Masks]:
-    """Masks for both splits, from counts in `train` alone.
-
-    Markers are taken by falling score, then the longer, then the earlier, skipping any that overlaps one taken.
-    """
+    """Masks for both splits, from counts in `train` alone."""
     both = Split(train.texts + other.texts, train.labels + other.labels)
-    words, offsets = number_words(both.texts, word_ids(both.words()))
-    train_words = int(offsets[len(train)])
-    starts, lengths, scores = _markers(words, offsets, np.array(both.labels), train_words, settings)
-
-    taken = bytearray(len(words))
-    order = np.lexsort((starts, -lengths, -scores))
-    for start, length in zip(starts[order].tolist(), lengths[order].tolist(), strict=True):
-        if taken.find(1, start, start + length) < 0:
-            taken[start : start + length] = b"\1" * length
-    masks = Masks(np.frombuffer(taken, dtype=bool), offsets)
+    ids = word_ids(both.words())
+    blocks = [
+        _Block(split.texts[start : start + BLOCK], split.labels[start : start + BLOCK], ids, counted)
+        for split, counted in ((train, True), (other, False))
+        for start in range(0, len(split), BLOCK)
+    ]
+    for length in range(1, settings.longest + 1):
+        found = [block.count(length, len(ids) + 1) for block in blocks]
+        kinds = np.sort(np.concatenate([own for own, _ in found]))
+        kinds = kinds[np.diff(kinds, prepend=-1) > 0]
+        numbers, counts = [kinds.searchsorted(own) for own, _ in found], np.zeros((len(kinds), 2), np.int64)
+        for own, (_, seen) in zip(numbers, found, strict=True):
+            counts[own] += seen
+        for block, own in zip(blocks, numbers, strict=True):
+            block.mark(length, own, counts[own] + settings.smoothing, settings)
+    sizes = np.concatenate([[0], *(block.sizes for block in blocks)])
+    masks = Masks(np.concatenate([block.flags() for block in blocks]), sizes.cumsum())
     return masks.between(0, len(train)), masks.between(len(train), len(both))
 
 
-def _markers(
-    words: np.ndarray, offsets: np.ndarray, labels: np.ndarray, train_words: int, settings: SaliencySettings
-) -> tuple[np.ndarray, ...]:
-    """The start, length and score of every occurrence of an n-gram that scores above the threshold."""
-    sizes = np.diff(offsets)
-    label, end = labels.astype(np.int8).repeat(sizes), offsets[1:].repeat(sizes)
-    starts, grams = np.arange(len(words)), np.zeros(len(words), np.int64)
-    found = []
-    for length in range(1, settings.longest + 1):
-        fits = starts + length <= end[starts]
-        starts = starts[fits]
-        # An n-gram is numbered by the number of its first n - 1 words, and its last word.
-        kinds, grams = np.unique(grams[fits] * (int(words.max()) + 1) + words[starts + length - 1], return_inverse=True)
-        slots = 2 * grams + label[starts]
-        counts = np.bincount(slots[starts < train_words], minlength=2 * len(kinds)) + settings.smoothing
-        scores = counts[slots] / counts[slots ^ 1]
+class _Block:
+    """Some sentences, with the n-grams in them that could still grow into markers."""
+
+    def __init__(self, texts: list[str], labels: list[int], ids: dict[str, int], counted: bool) -> None:
+        self.words, offsets = number_words(texts, ids)
+        self.sizes, self.counted = np.diff(offsets), counted
+        self.labels, self.ends = np.array(labels, np.int8).repeat(self.sizes), offsets[1:].repeat(self.sizes)
+        self.starts, self.grams = np.arange(len(self.words)), np.zeros(len(self.words), np.int64)
+        self.markers: list[tuple[np.ndarray, ...]] = []
+
+    def count(self, length: int, vocabulary: int) -> tuple[np.ndarray, np.ndarray]:
+        """Its n-grams' keys, and how often each label has them. A key is of the first n - 1 words and the last."""
+        fits = self.starts + length <= self.ends[self.starts]
+        self.starts = self.starts[fits]
+        keys = self.grams[fits] * vocabulary + self.words[self.starts + length - 1]
+        kinds, self.grams = np.unique(keys, return_inverse=True)
+        counts = np.bincount(2 * self.grams + self.labels[self.starts], minlength=2 * len(kinds))
+        return kinds, counts.reshape(-1, 2) * self.counted
+
+    def mark(self, length: int, numbers: np.ndarray, counts: np.ndarray, settings: SaliencySettings) -> None:
+        """Given the whole corpus's number and counts for each of its n-grams."""
+        labels = self.labels[self.starts]
+        scores = counts[self.grams, labels] / counts[self.grams, 1 - labels]
         salient = scores > settings.threshold
-        found.append((starts[salient], np.full(salient.sum(), length), scores[salient]))
+        self.markers.append((self.starts[salient], np.full(salient.sum(), length), scores[salient]))
         # A longer n-gram is no commoner than its beginning, so a rare beginning cannot become a marker.
-        common = np.maximum(counts[slots], counts[slots ^ 1]) / settings.smoothing > settings.threshold
-        starts, grams = starts[common], grams[common]
-    return tuple(np.concatenate(column) for column in zip(*found, strict=True))
+        common = (counts.max(1) / settings.smoothing > settings.threshold)[self.grams]
+        self.starts, self.grams = self.starts[common], numbers[self.grams[common]]
+
+    def flags(self) -> np.ndarray:
+        """Markers are taken by falling score, then the longer, then the earlier, skipping any that overlaps one."""
+        starts, lengths, scores = (np.concatenate(column) for column in zip(*self.markers, strict=True))
+        taken, order = bytearray(len(self.words)), np.lexsort((starts, -lengths, -scores))
+        for start, length in zip(starts[order].tolist(), lengths[order].tolist(), strict=True):
+            if taken.find(1, start, start + length) < 0:
+                taken[start : start + length] = b"\1" * length
+        return np.frombuffer(taken, dtype=bool)

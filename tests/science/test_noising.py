@@ -1,6 +1,7 @@
 import random
 from collections import Counter
 from statistics import mean
+from unittest.mock import patch
 
 import pytest
 import tiny
@@ -48,12 +49,12 @@ def plain_saliency(train, text, label, threshold):
     return masked
 
 
-@given(TEXTS, TEXTS, TEXTS, TEXTS, st.sampled_from([1.0, 1.5, 2.5]))
-def test_saliency_matches_the_plain_statement(negative, positive, dev_negative, dev_positive, threshold):
+@given(TEXTS, TEXTS, TEXTS, TEXTS, st.sampled_from([1.0, 1.5, 2.5]), st.sampled_from([1, 3, 1000]))
+def test_saliency_matches_the_plain_statement(negative, positive, dev_negative, dev_positive, threshold, block):
     train, dev = Split.of(negative, positive), Split.of(dev_negative, dev_positive)
-    for split, masks in zip(
-        (train, dev), salient_masks(train, dev, SaliencySettings(threshold=threshold)), strict=True
-    ):
+    with patch("sst.noising.saliency.BLOCK", block):
+        found = salient_masks(train, dev, SaliencySettings(threshold=threshold))
+    for split, masks in zip((train, dev), found, strict=True):
         for row, (text, label) in enumerate(zip(split.texts, split.labels, strict=True)):
             assert masks[row] == plain_saliency(train, text, label, threshold)
 
