@@ -148,7 +148,7 @@ def test_a_wrong_precision_is_named(finished, capsys):
 
 def test_a_wrong_folder_is_named(tmp_path, capsys):
     assert main(["transfer", str(tmp_path), str(DEMO / "sentiment.dev.0"), "--to", "positive"]) == 1
-    assert "model/ folder of a finished bart run" in capsys.readouterr().err
+    assert "model/ folder of a finished edit-search or bart run" in capsys.readouterr().err
 
 
 def test_the_model_cards_code_gives_the_runs_outputs_in_plain_transformers(finished):
