@@ -124,12 +124,10 @@ def _trade_off(figure: Figure, comparison: Comparison) -> str:
             handles[comparison.label(system)] = axes.errorbar(*means, up, across, markersize=7, elinewidth=1, **look)
     copy = comparison.baselines["copy"]
     (handles["copy the input"],) = axes.plot(copy[bleu.figure], copy[accuracy.figure], "x", color="grey")
-    points = {name: (own[bleu.figure], own[accuracy.figure]) for name, own in published(comparison).items()}
-    for name, (x, y) in points.items():
-        (handles["published systems"],) = axes.plot(x, y, ".", color="grey")
-        crowded = any(0 < other - x < len(name) / 6 and abs(level - y) < 2 for other, level in points.values())
-        offset, side = ((-3, -2), "right") if crowded else ((3, -2), "left")
-        axes.annotate(name, (x, y), offset, textcoords="offset points", ha=side, size=5.5, color="dimgrey")
+    for name, own in published(comparison).items():
+        point = own[bleu.figure], own[accuracy.figure]
+        (handles["published systems"],) = axes.plot(*point, ".", color="grey")
+        axes.annotate(name, point, (1, -2), textcoords="offset points", va="top", rotation=-65, size=5.5, alpha=0.7)
     axes.set(xlabel=bleu.heading, ylabel=f"{accuracy.heading} (%)")
     axes.grid(alpha=0.25)
     _legend(figure, handles)

@@ -8,7 +8,7 @@ from sst.noising.masks import Masks, number_words, word_ids
 from sst.runtime import Work
 from sst.settings import SaliencySettings
 
-BLOCK = 20_000  # sentences; sorting and marking are only linear while they fit in the processor's cache
+BLOCK = 20_000  # sentences; sorting and marking a block at a time keeps their temporary arrays small
 
 
 def build(work: Work, corpus: Corpus, settings: SaliencySettings) -> Record:

@@ -52,11 +52,10 @@ def remembering(read):
 def draw(rows, path):
     axes = Figure(figsize=(6.4, 4), layout="constrained").subplots()
     dial = [row for row in rows if row[0].startswith("strength")]
-    axes.plot([row[2] for row in dial], [row[1] for row in dial], color="#0072b2")
-    for row in rows[1:]:
-        colour = "#0072b2" if row in dial else "#d55e00"
-        axes.plot(row[2], row[1], "o", color=colour)
-        axes.annotate(row[0], (row[2], row[1]), (5, 2), textcoords="offset points", size=7, color=colour)
+    axes.plot([row[2] for row in dial], [row[1] for row in dial], "o-", color="#0072b2")
+    for name, accuracy, self_bleu, perplexity in dial:
+        label = f"{name}\nperplexity {perplexity:.0f}"
+        axes.annotate(label, (self_bleu, accuracy), (5, 3), textcoords="offset points", size=7)
     axes.set(xlabel="Self-BLEU on dev", ylabel="Judge accuracy (%)")
     axes.spines[["top", "right"]].set_visible(False)
     axes.figure.savefig(path, dpi=130)
@@ -87,4 +86,4 @@ if __name__ == "__main__":
     table = tabulate(rows, ["Variant", "Judge acc.", "Self-BLEU", "Perplexity"], "pipe", floatfmt=".1f")
     note = f"On {len(dev)} dev sentences of {data.name}. Parts are removed at strength {editor.settings.strength:g}."
     files.write_text(out / f"ablation-{data.name}.md", f"{table}\n\n{note}\n")
-    draw(rows, out / f"ablation-{data.name}.png")
+    draw(rows, out / f"strength-{data.name}.png")
