@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple, overload
+from typing import TYPE_CHECKING, NamedTuple, cast, overload
 
 from sst import editing, files
 from sst.data.text import sentence
@@ -11,6 +11,9 @@ from sst.writing.form import RECORD, Form
 from sst.writing.pieces import is_word
 from sst.writing.restoring import restored
 from sst.writing.sentences import sentence_spans
+
+if TYPE_CHECKING:
+    from sst.editing.editor import Editor
 
 PRECISIONS = "auto", "bf16", "fp16", "fp32"
 
@@ -37,16 +40,16 @@ class Transfer:
         self.form = Form(**files.read_record(folder / RECORD))
         self.labels, self.searches = tuple(self.form.labels), (folder / editing.RECORD).is_file()
 
-        # torch takes seconds to import, so a wrong folder is refused first
-        from sst.editing.editor import Editor
-        from sst.hardware import Hardware
-        from sst.models.rewriter import Rewriter
+        from sst.hardware import Hardware  # torch takes seconds to import, so a wrong folder is refused first
 
-        self._editor: Editor | None = None
         self._rewrite: Rewrite
         if self.searches:
-            self._rewrite = self._editor = Editor.load(folder, Hardware.detect(precision.replace("auto", "fp32")))
+            from sst.editing.editor import Editor
+
+            self._rewrite = Editor.load(folder, Hardware.detect(precision.replace("auto", "fp32")))
         else:
+            from sst.models.rewriter import Rewriter
+
             hardware = Hardware.detect(precision)
             self._rewrite = Rewriter.load(folder).freeze(hardware.quantised() if precision == "auto" else hardware)
 
@@ -76,9 +79,9 @@ class Transfer:
     def _at(self, strength: float | None) -> Rewrite:
         if strength is None:
             return self._rewrite
-        if not self._editor:
+        if not self.searches:
             raise UserError("a bart model has no strength to set: its noising level has fixed how much it changes")
-        return self._editor.changed(strength=float(strength))
+        return cast("Editor", self._rewrite).changed(strength=float(strength))
 
     def _parts(self, line: str, origin: str, number: int) -> list[Part]:
         """Models learn from single sentences, so each is rewritten alone."""

@@ -9,7 +9,7 @@ from scipy import optimize, sparse, special
 from sst.data.corpus import Split
 from sst.editing.ngrams import ORDER, RESERVED, START, Ngrams, sums
 
-MOST_WORDS = 200_000  # three words and a flag then fit in 64 bits
+MOST_WORDS = 200_000  # three words then fit in 64 bits
 DISCOUNT = 0.8
 POLARITY_SCALES = 1.0, 0.6, 0.4  # by order: a smaller one is a stronger penalty, so single words get the credit
 ITERATIONS = 80

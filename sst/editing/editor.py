@@ -20,7 +20,7 @@ from sst.settings import SearchSettings, parse
 
 CRITIC_MARGIN = 2.0  # log-odds
 LEXICON_MARGIN = 0.4  # about one polar word
-WORD_COST = 5.0  # nats, as in the search
+WORD_COST = 5.0  # nats; this model's usual cost of a word, refunded so that it does not favour deletions
 AT_A_TIME = 8  # candidates of a sentence that the critic reads before it is asked whether more could matter
 SENTENCES = 256  # that are searched together
 

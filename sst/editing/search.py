@@ -102,7 +102,7 @@ class Search:
         return frozenset(index for index, word in enumerate(self.ngrams.words) if _is_wording(word))
 
     def _edits(self, words: list[str], source: Phrase, label: int) -> dict[Edit, float]:
-        """With their affinities. Nothing is added at either end, where it would be a stock phrase and no rewrite."""
+        """With their affinities. None is an insertion at either end, where it would be a stock phrase."""
         editable = [_is_wording(word) for word in words]
         places = [index for index, own in enumerate(editable) if own]
         found: dict[Edit, float] = {}

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sst import files
-from sst.data.corpus import LABELS, Corpus
+from sst.data.corpus import Corpus
 from sst.data.sampling import balanced_sample
 from sst.editing import RECORD
 from sst.editing.counting import Counts
@@ -18,7 +18,7 @@ from sst.runtime import Work
 from sst.settings import PhraseSettings, SearchSettings
 from sst.writing import form
 
-CHUNK = 100  # sentences; a minute on a CPU
+CHUNK = 100  # sentences; a minute or two on a CPU
 CARD = """# An editor that rewrites a sentence with the other label
 
 It swaps a few phrases, and keeps the smallest change that flips the sentence and reads well. The run's `metrics.json`
@@ -53,7 +53,8 @@ def build_outputs(
     work: Work, corpus: Corpus, fluency: Path, phrases: Path, critic: Path, settings: SearchSettings
 ) -> files.Record:
     """It also adds what users need to the model's folder."""
-    if corpus.labels != LABELS:  # the lexicon knows only sentiment
+    writing = form.Form.of(corpus)
+    if not writing.is_sentiment:  # the lexicon knows only sentiment
         settings = settings.model_copy(update={"lexicon": 0.0})
     exact = replace(work.hardware, precision="fp32")
     editor = Editor.of(phrases / "model/phrases", critic / "model/critic", fluency, settings, exact)
@@ -71,6 +72,6 @@ def build_outputs(
     for path in filter(Path.is_file, fluency.iterdir()):
         shutil.copyfile(path, model / "fluency" / path.name)
     files.write_record(model / RECORD, settings.model_dump())
-    files.write_record(model / form.RECORD, asdict(form.Form.of(corpus)))
+    files.write_record(model / form.RECORD, asdict(writing))
     files.write_text(model / "README.md", CARD.format(target=corpus.labels[1], strength=settings.strength))
     return {"unchanged": sum(text == output for text, output in zip(texts, outputs, strict=True))}
