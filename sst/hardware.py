@@ -9,8 +9,7 @@ import torch
 
 from sst.errors import UserError
 
-# int8 is for a frozen model's products on a CPU. Everything between them is in bf16.
-DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16, "int8": torch.bfloat16}
+DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 @dataclass(frozen=True)
@@ -18,6 +17,7 @@ class Hardware:
     device: torch.device
     precision: str
     replays: bool = False  # training steps, as CUDA graphs
+    int8: bool = False  # a frozen model's products; `precision` is then of what lies between them
 
     @classmethod
     def detect(cls, precision: str = "auto", cuda_graphs: bool = True) -> "Hardware":
@@ -32,9 +32,8 @@ class Hardware:
         return cls(device, precision, cuda_graphs and device.type == "cuda")
 
     def quantised(self) -> "Hardware":
-        """In int8 on a CPU with native bf16. Those all have VNNI, without which 8-bit products can overflow."""
-        suits = self.device.type == "cpu" and self.precision == native_precision(self.device) == "bf16"
-        return replace(self, precision="int8") if suits else self
+        """With int8 products, on a CPU that has fast ones."""
+        return replace(self, int8=self.device.type == "cpu" and _instructions() in ("AVX2", "AVX512"))
 
     @property
     def dtype(self) -> torch.dtype:
@@ -47,10 +46,10 @@ class Hardware:
 
     @property
     def uses_onednn(self) -> bool:
-        """Whether oneDNN can multiply matrices here in this precision."""
+        """In fp32, torch's own choice is MKL. That is faster with AVX2, but leaves AMD's AVX-512 unused."""
         if self.device.type != "cpu" or not torch.backends.mkldnn.is_available():
             return False
-        return self.precision == "fp32" or torch.ops.mkldnn._is_mkldnn_bf16_supported()
+        return _instructions() != "AVX2" if self.precision == "fp32" else torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, self.dtype, enabled=self.precision != "fp32")
@@ -58,8 +57,12 @@ class Hardware:
     def describe(self) -> str:
         if self.device.type == "cuda":
             return f"{torch.cuda.get_device_name(self.device)}, {self.precision}" + ", CUDA graphs" * self.replays
-        kind = f"{platform.machine()} CPU ({torch.backends.cpu.get_cpu_capability()})"
+        kind = f"{platform.machine()} CPU ({_instructions()})"
         return f"{kind}, {torch.get_num_threads()} threads, {self.precision}"
+
+
+def _instructions() -> str:
+    return torch.backends.cpu.get_cpu_capability()
 
 
 def _check_kernels(device: torch.device) -> None:

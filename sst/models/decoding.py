@@ -20,6 +20,7 @@ from sst.models.transformer import KeysValues, Part
 FREE_TOKENS = 16  # a step with this many costs little more than a step with one
 CACHE_GROWTH = 4  # positions; attention reads the whole cache, so it is kept short
 SHED_SHARE = 0.3  # dropping rows copies the cache, so it waits until this share of them has finished
+BLOCK = 256  # logits; the vocabulary's last token is repeated to fill one, which also suits a GPU's fast products
 
 
 def output_limit(source: Tokens) -> int:
@@ -78,7 +79,8 @@ class GreedyDecoder:
         self.table: Tensor = self.decoder.embed_tokens.weight
         self.bias = (torch.zeros(len(self.table)) if bias is None else bias).to(hardware.device, hardware.dtype)
         self.known = set(vocabulary or range(len(self.table)))
-        self.vocabulary = torch.tensor(sorted(self.known), device=hardware.device)
+        tokens = sorted(self.known)
+        self.vocabulary = torch.tensor(tokens + tokens[-1:] * (-len(tokens) % BLOCK), device=hardware.device)
         self.output = frozen_linear(self.table[self.vocabulary], self.bias[self.vocabulary], hardware)
 
     @classmethod
@@ -125,12 +127,19 @@ class GreedyDecoder:
         return to_device(pad(outside, next(iter(self.known)))[0], self.hardware.device)
 
     def _likeliest(self, hidden: Tensor, target: Packed, extras: Tensor) -> Tensor:
-        best, row = self.output(hidden).max(1)
+        best, row = _first_largest(self.output(hidden))
         if extras.shape[1] == 0:
             return self.vocabulary[row]
         own = extras[target.rows]
         best_extra, column = ((self.table[own] @ hidden[:, :, None])[:, :, 0] + self.bias[own]).max(1)
         return torch.where(best_extra > best, own.gather(1, column[:, None])[:, 0], self.vocabulary[row])
+
+
+def _first_largest(logits: Tensor) -> tuple[Tensor, Tensor]:
+    """As `max(1)`. A CPU finds a largest value several times as fast as its place, so only one block is searched."""
+    blocks = logits.unflatten(1, (-1, BLOCK))
+    best, block = blocks.amax(2).max(1)
+    return best, block * BLOCK + blocks[torch.arange(len(blocks), device=logits.device), block].argmax(1)
 
 
 def _rows(layers: Sequence[KeysValues], keep: Tensor) -> list[KeysValues]:

@@ -17,8 +17,7 @@ TINY = 1e-12  # the scale of a row of zeros
 class FrozenLinear(nn.Module):
     """A linear layer in the hardware's precision.
 
-    On a CPU, its weight is laid out for oneDNN once, which torch would do again in every bf16 product. In fp32,
-    torch would use MKL, which takes twice as long on AMD's processors.
+    Its weight is laid out for oneDNN once, which torch would do again in every bf16 product on a CPU.
     """
 
     def __init__(self, weight: Tensor, bias: Tensor | None, hardware: Hardware) -> None:
@@ -38,18 +37,20 @@ class FrozenLinear(nn.Module):
 class Int8Linear(nn.Module):
     """A CPU's products in 8 bits. Each token has a scale of its own, so no output depends on its batch."""
 
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None, hardware: Hardware) -> None:
         super().__init__()
-        self.scales = weight.detach().abs().amax(1).clamp_(min=TINY) / 127
+        # AVX2 adds two neighbours' products in 16 bits, which holds only 255 times 128.
+        sizes = weight.detach().abs()
+        self.scales = (sizes[:, 1:] + sizes[:, :-1]).amax(1).clamp_(min=TINY) / 127
         steps = (weight.detach() / self.scales[:, None]).round_()
         self.weight = torch.ops.onednn.qlinear_prepack(steps.to(torch.int8), [USUAL_ROWS, weight.shape[1]])
         self.zero_points = torch.zeros(len(weight), dtype=torch.int64)
         # oneDNN is fast only with unsigned inputs, so they are raised by 128, and this takes that out again.
         self.offsets = -128 * steps.sum(1) * self.scales
-        self.bias = (torch.zeros(len(weight)) if bias is None else bias.detach()).bfloat16()
+        self.bias = (torch.zeros(len(weight)) if bias is None else bias.detach()).to(hardware.dtype)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = x.bfloat16()
+        x = x.to(self.bias.dtype)
         scale = x.abs().amax(-1, keepdim=True).clamp_(min=TINY).div_(126)  # not 127, which rounding could overshoot
         raised = (x / scale).round_().to(torch.int8).view(torch.uint8).add_(128)
         product = torch.ops.onednn.qlinear_pointwise(
@@ -59,7 +60,7 @@ class Int8Linear(nn.Module):
 
 
 def frozen_linear(weight: Tensor, bias: Tensor | None, hardware: Hardware) -> nn.Module:
-    return Int8Linear(weight, bias) if hardware.precision == "int8" else FrozenLinear(weight, bias, hardware)
+    return (Int8Linear if hardware.int8 else FrozenLinear)(weight, bias, hardware)
 
 
 def frozen_copy(module: nn.Module, hardware: Hardware) -> Any:

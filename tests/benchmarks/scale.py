@@ -26,7 +26,12 @@ from sst.data import pretrained
 from sst.data.reading import read_corpus
 from sst.settings import Pretrained
 
-JOBS = ("bart", "saliency"), ("delete-only", "rationale-30"), ("polarity-denoising", "WG03P08-AG03P08-M")
+JOBS = (
+    ("bart", "saliency"),
+    ("delete-only", "rationale-30"),
+    ("polarity-denoising", "WG03P08-AG03P08-M"),
+    ("edit-search", "none"),
+)
 SETTINGS = {
     "precision": "auto",
     "denoise": {"steps": 40, "learning_rate": 1e-3},  # long enough to write words, which the classifier can accept

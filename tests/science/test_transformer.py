@@ -131,15 +131,28 @@ def test_a_frozen_copy_computes_what_the_model_did(bart, precision):
         torch.testing.assert_close(frozen(ids, real)[0], expected, atol=0.1 if precision == "bf16" else 1e-4, rtol=0)
 
 
-@pytest.mark.skipif(Hardware.detect().quantised().precision != "int8", reason="needs a CPU with AVX-512 BF16")
+def int8(precision):
+    if not (hardware := Hardware(torch.device("cpu"), precision).quantised()).int8:
+        pytest.skip("needs AVX2")
+    return hardware
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
 @given(st.integers(0, 1000), st.integers(1, 40), st.sampled_from([1e-3, 1.0, 1e3]))
-def test_int8_products_are_close_and_ignore_the_other_rows(seed, rows, size):
+def test_int8_products_are_close_and_ignore_the_other_rows(precision, seed, rows, size):
     torch.manual_seed(seed)
     layer, x = torch.nn.Linear(96, 50), torch.randn(rows + 1, 96) * size
     x[-1], layer.weight.data[0] = 0, 0
-    quantised = frozen_copy(layer, Hardware.detect().quantised())
+    quantised = frozen_copy(layer, int8(precision))
     torch.testing.assert_close(quantised(x).float(), layer(x), atol=0.04 * size + 0.001, rtol=0.01)
     assert torch.equal(quantised(x)[:1], quantised(x[:1]))
+
+
+@pytest.mark.parametrize("weights", [(1.0, 1.0), (-1.0, -1.0), (1.0, 0.0), (1.0, 0.3)])
+def test_int8_products_of_the_largest_values_do_not_overflow(weights):
+    layer, x = torch.nn.Linear(96, 50), torch.ones(20, 96)
+    layer.weight.data[:] = torch.tensor(weights).repeat(48)
+    torch.testing.assert_close(frozen_copy(layer, int8("fp32"))(x), layer(x), atol=0, rtol=0.01)
 
 
 @given(st.lists(sentences(1), max_size=30), st.integers(12, 60))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import decoding
 import saliency
+import saving
 import scoring
 import torch
 import training
@@ -17,7 +18,7 @@ from workload import MadeUp, Real
 
 from sst.hardware import Hardware, keep_freed_memory, native_precision
 
-ON_TOKENS = ["training", "memory", "decoding", "sentence", "job"]
+ON_TOKENS = ["training", "memory", "decoding", "sentence", "job", "checkpoint"]
 ON_TEXT = ["saliency", "scoring"]
 
 
@@ -51,6 +52,8 @@ def main():
         decoding.one_sentence(workload, hardware)
     if "job" in parts:
         whole_job.compare(step_seconds, decode_seconds, decoding.classifying(workload, hardware, options.sentences))
+    if "checkpoint" in parts:
+        saving.compare(workload, hardware)
     if "saliency" in parts:
         saliency.compare(workload.corpus)
     if "scoring" in parts:

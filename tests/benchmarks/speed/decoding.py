@@ -73,9 +73,9 @@ def contenders(workload, hardware):
         found["CTranslate2 int8"] = ctranslate2_int8(workload, hardware, 256)
     else:
         print("(CTranslate2 takes part when it is installed and there is a --model)")
-    for each, suffix in {hardware.quantised(): ", int8", hardware: ""}.items():
-        found[WHOLE + suffix] = ours(workload, each, None)
-        found[CORPUS + suffix] = ours(workload, each, workload.vocabulary)
+    for each in dict.fromkeys([hardware, hardware.quantised()]):
+        found[WHOLE + ", int8" * each.int8] = ours(workload, each, None)
+        found[CORPUS + ", int8" * each.int8] = ours(workload, each, workload.vocabulary)
     return found
 
 
