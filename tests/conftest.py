@@ -29,6 +29,16 @@ def finished(models, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def varied(models, tmp_path_factory):
+    """The folder of a run that is long enough for its outputs to depend on their sources."""
+    denoise = {"steps": 300, "learning_rate": 5e-3, "validate_every": 300}
+    run = tiny.pipeline(models, tmp_path_factory.mktemp("varied"), denoise=denoise)
+    run.run()
+    assert len(set((run.folder / "outputs.txt").read_text().splitlines())) > 4
+    return run.folder
+
+
+@pytest.fixture(scope="session")
 def real_data():
     folder = Path(os.environ.get("SST_TEST_DATA", Path(__file__).parents[2] / "shared/data"))
     if not (folder / "yelp").is_dir():

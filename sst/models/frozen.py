@@ -1,7 +1,7 @@
 """Copies of models for inference."""
 
 import copy
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -34,8 +34,15 @@ class FrozenLinear(nn.Module):
         return functional.linear(x, self.weight, self.bias)
 
 
+class Quantised(NamedTuple):
+    """Each token has a scale of its own, so no output depends on its batch."""
+
+    raised: Tensor  # by 128, as oneDNN is fast only with unsigned inputs
+    scales: Tensor
+
+
 class Int8Linear(nn.Module):
-    """A CPU's products in 8 bits. Each token has a scale of its own, so no output depends on its batch."""
+    """A CPU's products in 8 bits."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None, hardware: Hardware) -> None:
         super().__init__()
@@ -45,18 +52,20 @@ class Int8Linear(nn.Module):
         steps = (weight.detach() / self.scales[:, None]).round_()
         self.weight = torch.ops.onednn.qlinear_prepack(steps.to(torch.int8), [USUAL_ROWS, weight.shape[1]])
         self.zero_points = torch.zeros(len(weight), dtype=torch.int64)
-        # oneDNN is fast only with unsigned inputs, so they are raised by 128, and this takes that out again.
-        self.offsets = -128 * steps.sum(1) * self.scales
+        self.offsets = -128 * steps.sum(1) * self.scales  # lowers the inputs again
         self.bias = (torch.zeros(len(weight)) if bias is None else bias.detach()).to(hardware.dtype)
 
-    def forward(self, x: Tensor) -> Tensor:
+    def quantise(self, x: Tensor) -> Quantised:
         x = x.to(self.bias.dtype)
-        scale = x.abs().amax(-1, keepdim=True).clamp_(min=TINY).div_(126)  # not 127, which rounding could overshoot
-        raised = (x / scale).round_().to(torch.int8).view(torch.uint8).add_(128)
-        product = torch.ops.onednn.qlinear_pointwise(
-            raised, 1.0, 0, self.weight, self.scales, self.zero_points, self.offsets, 1.0, 0, x.dtype, "none", [], ""
-        )
-        return torch.addcmul(self.bias, product, scale, out=product)
+        largest = torch.maximum(x.amax(-1, keepdim=True), -x.amin(-1, keepdim=True))  # without a copy as large as x
+        scales = largest.clamp_(min=TINY).div_(126)  # not 127, which rounding could overshoot
+        return Quantised((x / scales).round_().to(torch.int8).view(torch.uint8).add_(128), scales)
+
+    def forward(self, x: Tensor | Quantised) -> Tensor:
+        raised, scales = x if isinstance(x, Quantised) else self.quantise(x)
+        weights = self.weight, self.scales, self.zero_points, self.offsets
+        product = torch.ops.onednn.qlinear_pointwise(raised, 1.0, 0, *weights, 1.0, 0, scales.dtype, "none", [], "")
+        return torch.addcmul(self.bias, product, scales, out=product)
 
 
 def frozen_linear(weight: Tensor, bias: Tensor | None, hardware: Hardware) -> nn.Module:

@@ -8,10 +8,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from sst.models.dropout import dropout
+from sst.models.frozen import Int8Linear, Quantised
 from sst.models.packing import Heads, Packed
 
 # transformers' stacks, layers and attention blocks, whose attributes torch types only as "tensor or module"
 Part = Any
+type Input = Tensor | Quantised  # of a linear layer
 type KeysValues = tuple[Tensor, Tensor]  # each [sentences, heads, length, head width]
 
 
@@ -21,7 +23,7 @@ def encode(encoder: Part, embedded: Tensor, source: Packed) -> Tensor:
     heads = Heads(source, encoder.config.encoder_attention_heads)
     mask = _mask(source.real[:, None], x)
     for layer in encoder.layers:
-        read = _for_products(x)
+        read = _for_products(layer.self_attn, x)
         attended = _attend(layer.self_attn, read, heads, _keys_values(layer.self_attn, read, heads), mask)
         x = _feed_forward(layer, _add_and_norm(layer, layer.self_attn_layer_norm, x, attended))
     return x
@@ -29,7 +31,8 @@ def encode(encoder: Part, embedded: Tensor, source: Packed) -> Tensor:
 
 def remember(decoder: Part, encoded: Tensor, source: Packed) -> list[KeysValues]:
     """What each decoder layer attends to in the source."""
-    read, heads = _for_products(encoded), Heads(source, decoder.config.decoder_attention_heads)
+    read = _for_products(decoder.layers[0].encoder_attn, encoded)
+    heads = Heads(source, decoder.config.decoder_attention_heads)
     return [_keys_values(layer.encoder_attn, read, heads) for layer in decoder.layers]
 
 
@@ -52,7 +55,7 @@ def decode(
     source_mask = _mask(source_real[:, None], x)
     slots = _slots(cache[0][0], target) if cache else None
     for index, layer in enumerate(decoder.layers):
-        read, attention = _for_products(x), layer.self_attn
+        read, attention = _for_products(layer.self_attn, x), layer.self_attn
         if cache:
             keys, values = cache[index]
             own = _store(keys, slots, attention.k_proj(read)), _store(values, slots, attention.v_proj(read))
@@ -83,22 +86,26 @@ def _add_positions(stack: Part, embedded: Tensor, batch: Packed) -> Tensor:
     return dropout(x, stack.dropout, stack.training)
 
 
-def _for_products(x: Tensor) -> Tensor:
-    """Autocast would cast it again for each product that reads it."""
+def _for_products(attention: Part, x: Tensor) -> Input:
+    """Each product that reads it would convert it again."""
+    return attention.k_proj.quantise(x) if isinstance(attention.k_proj, Int8Linear) else _cast(x)
+
+
+def _cast(x: Tensor) -> Tensor:
     kind = x.device.type
     return x.to(torch.get_autocast_dtype(kind)) if torch.is_autocast_enabled(kind) else x
 
 
 def _mask(visible: Tensor, like: Tensor) -> Tensor:
     """[sentences, queries, keys] -> what to add to every head's scores"""
-    return _for_products(torch.where(visible[:, None], 0.0, -torch.inf).to(like.dtype))
+    return _cast(torch.where(visible[:, None], 0.0, -torch.inf).to(like.dtype))
 
 
-def _keys_values(attention: Part, x: Tensor, heads: Heads) -> KeysValues:
+def _keys_values(attention: Part, x: Input, heads: Heads) -> KeysValues:
     return heads.split(attention.k_proj(x)), heads.split(attention.v_proj(x))
 
 
-def _attend(attention: Part, x: Tensor, heads: Heads, keys_values: KeysValues, mask: Tensor) -> Tensor:
+def _attend(attention: Part, x: Input, heads: Heads, keys_values: KeysValues, mask: Tensor) -> Tensor:
     queries = heads.split(attention.q_proj(x))
     keys, values = keys_values
     rate = attention.dropout if attention.training else 0.0

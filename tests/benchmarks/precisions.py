@@ -27,7 +27,8 @@ if __name__ == "__main__":
         outputs = rewriter.freeze(hardware)(dev.texts, dev.opposites)
         exact = exact or outputs
         print(
-            f"{hardware.precision}{', int8' * hardware.int8}: accuracy {classifier.accuracy(outputs, dev.opposites):.2f},",
+            f"{hardware.precision}{' with int8' * hardware.int8}:",
+            f"accuracy {classifier.accuracy(outputs, dev.opposites):.2f},",
             f"self-BLEU {corpus_bleu(outputs, [dev.texts], force=True).score:.2f},",
             f"{sum(a == b for a, b in zip(outputs, exact, strict=True))} of {len(dev)} outputs as in fp32",
             flush=True,

@@ -108,10 +108,10 @@ def test_no_output_loses_a_number_or_adds_a_line(sentence, output):
     assert "45" in result and "\n" not in result
 
 
-def test_the_command_gives_the_runs_outputs_line_for_line(finished, tmp_path, capsys):
-    sources, outputs = read_eval_set(DEMO).sources, (finished / "outputs.txt").read_text().splitlines()
+def test_the_command_gives_the_runs_outputs_line_for_line(varied, tmp_path, capsys):
+    sources, outputs = read_eval_set(DEMO).sources, (varied / "outputs.txt").read_text().splitlines()
     (tmp_path / "in.txt").write_bytes(f"\ufeff{sources[0]}\r\n\r\n{sources[1]} \r\n{sources[0]}".encode())
-    assert main(["transfer", str(finished), str(tmp_path / "in.txt"), "--to", "positive", "--precision", "fp32"]) == 0
+    assert main(["transfer", str(varied), str(tmp_path / "in.txt"), "--to", "positive", "--precision", "fp32"]) == 0
     assert capsys.readouterr().out == f"{outputs[0]}\n\n{outputs[1]}\n{outputs[0]}\n"
 
 
@@ -151,11 +151,11 @@ def test_a_wrong_folder_is_named(tmp_path, capsys):
     assert "model/ folder of a finished edit-search or bart run" in capsys.readouterr().err
 
 
-def test_the_model_cards_code_gives_the_runs_outputs_in_plain_transformers(finished):
-    names, test = {"FOLDER": str(finished / "model")}, read_eval_set(DEMO)
-    for code in re.findall(r"```python\n(.*?)```", (finished / "model/README.md").read_text(), re.DOTALL):
+def test_the_model_cards_code_gives_the_runs_outputs_in_plain_transformers(varied):
+    names, test = {"FOLDER": str(varied / "model")}, read_eval_set(DEMO)
+    for code in re.findall(r"```python\n(.*?)```", (varied / "model/README.md").read_text(), re.DOTALL):
         exec(code, names)
     written = [
         names["rewrite"](source, test.labels[target]) for source, target in zip(test.sources, test.targets, strict=True)
     ]
-    assert written == (finished / "outputs.txt").read_text().splitlines()
+    assert written == (varied / "outputs.txt").read_text().splitlines()

@@ -95,8 +95,8 @@ def test_a_small_vocabulary_adds_only_the_sentences_own_tokens(bart, sources):
         assert [tokens] == GreedyDecoder.of_bart(bart, HARDWARE, sorted({*vocabulary, *source}))([source], [5])
 
 
-def test_drafts_save_steps_and_change_no_output(finished, monkeypatch):
-    rewriter, test = Rewriter.load(finished / "model").freeze(HARDWARE), read_corpus(DEMO).test
+def test_drafts_save_steps_and_change_no_output(varied, monkeypatch):
+    rewriter, test = Rewriter.load(varied / "model").freeze(HARDWARE), read_corpus(DEMO).test
     steps = []
     rewriter.decoder.output.register_forward_hook(lambda *_: steps.append(1))
 
@@ -153,6 +153,14 @@ def test_int8_products_of_the_largest_values_do_not_overflow(weights):
     layer, x = torch.nn.Linear(96, 50), torch.ones(20, 96)
     layer.weight.data[:] = torch.tensor(weights).repeat(48)
     torch.testing.assert_close(frozen_copy(layer, int8("fp32"))(x), layer(x), atol=0, rtol=0.01)
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_a_trained_model_writes_nearly_the_same_in_int8(varied, precision):
+    rewriter, test = Rewriter.load(varied / "model"), read_corpus(DEMO).test
+    written = rewriter.freeze(int8(precision))(test.texts, test.opposites)
+    exact = (varied / "outputs.txt").read_text().splitlines()
+    assert sum(a == b for a, b in zip(written, exact, strict=True)) > 0.8 * len(exact)
 
 
 @given(st.lists(sentences(1), max_size=30), st.integers(12, 60))
