@@ -17,12 +17,11 @@ from sst.models.classifier import sentence_tokens
 from sst.models.codec import Codec
 from sst.models.critic import Critic, FrozenCritic
 from sst.models.loading import load_bart
-from sst.models.packing import Packed, pack, to_device
-from sst.models.pairs import ROUNDING
+from sst.models.packing import pack, to_device
 from sst.runtime import Work
 from sst.settings import CriticSettings
 from sst.training.loop import train
-from sst.training.task import ReplayableTask
+from sst.training.task import Task
 
 
 class Example(NamedTuple):
@@ -39,7 +38,7 @@ def build(work: Work, corpus: Corpus, bart: Path, phrases: Path, settings: Criti
     return figures
 
 
-class CriticTask(ReplayableTask[Example]):
+class CriticTask(Task[Example]):
     """A batch is half of each label, with a spoiled copy of every other sentence.
 
     A critic that saw only real sentences would be as sure of "rude and helpful" as of "rude and slow".
@@ -68,13 +67,10 @@ class CriticTask(ReplayableTask[Example]):
         spoiled = ((self.search.spoiled(text, 1 - label, random), label) for text, label, _ in real[::2])
         return real + [Example(text, label, real=False) for text, label in spoiled if text is not None]
 
-    def tensors(self, examples: Sequence[Example]) -> tuple[Packed, Tensor]:
-        tokens = sentence_tokens([each.text for each in examples], self.codec, self.module.encoder)
-        targets, device = np.array([each[1:] for each in examples], np.float32), self.hardware.device
-        return pack(tokens, device, ROUNDING[device.type]), to_device(targets, device)
-
-    def losses_of(self, tensors: tuple[Packed, Tensor]) -> dict[str, Tensor]:
-        sentences, targets = tensors
+    def losses(self, examples: Sequence[Example]) -> dict[str, Tensor]:
+        device = self.hardware.device
+        sentences = pack(sentence_tokens([each.text for each in examples], self.codec, self.module.encoder), device)
+        targets = to_device(np.array([each[1:] for each in examples], np.float32), device)
         real = targets[:, 1]
         weights = torch.stack([2 * real, 2 - real], 1)  # a spoiled sentence has no label, and counts for two real ones
         return {"loss": functional.binary_cross_entropy_with_logits(self.module(sentences), targets, weights)}
