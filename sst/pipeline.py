@@ -15,7 +15,7 @@ from sst.data.parallel import pretraining_digest
 from sst.data.reading import read_corpus
 from sst.errors import UserError
 from sst.evaluation import VERDICTS
-from sst.hardware import Hardware, keep_freed_memory
+from sst.hardware import Hardware, keep_freed_memory, return_freed_memory
 from sst.methods import stages_of
 from sst.methods.experiment import Experiment
 from sst.runtime import Overtaken, Supervisor, Work
@@ -55,6 +55,7 @@ class Pipeline:
                     self._build(stage)
                 except Overtaken:
                     log.info("%s: another job finished it first", stage.name)
+                return_freed_memory()
             shutil.rmtree(self.folder / "work" / stage.name, ignore_errors=True)
         self._gather(stages)
 
