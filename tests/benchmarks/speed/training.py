@@ -54,7 +54,8 @@ def contender(name, workload, hardware):
 
 def steps(workload, hardware, count):
     contenders = {name: contender(name, workload, hardware) for name in NAMES}
-    warmups = 100 if hardware.device.type == "cuda" else 12  # until the usual shapes and the heap's size are reached
+    # Until the heap has its size, and the usual shapes have their graphs or bf16 kernels.
+    warmups = 100 if not _is_cpu(hardware) else 12 if hardware.precision == "bf16" else 3
     batches = [workload.pairs(step) for step in range(warmups + count)]
     seconds, _ = in_turns(contenders, batches[warmups:], batches[:warmups])
     report(f"A training step at batch 64, median of {count}", seconds)
