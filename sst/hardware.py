@@ -18,6 +18,7 @@ class Hardware:
     precision: str
     replays: bool = False  # training steps, as CUDA graphs
     int8: bool = False  # a frozen model's products; `precision` is then of what lies between them
+    bulk: bool = False  # whether a frozen model's products will have hundreds of rows
 
     @classmethod
     def detect(cls, precision: str = "auto", cuda_graphs: bool = True) -> "Hardware":
@@ -46,10 +47,12 @@ class Hardware:
 
     @property
     def uses_onednn(self) -> bool:
-        """In fp32, torch's own choice is MKL. That is faster with AVX2, but leaves AMD's AVX-512 unused."""
+        """In fp32, torch would use MKL. That is slow on few rows, and leaves AMD's AVX-512 unused."""
         if self.device.type != "cpu" or not torch.backends.mkldnn.is_available():
             return False
-        return _instructions() != "AVX2" if self.precision == "fp32" else torch.ops.mkldnn._is_mkldnn_bf16_supported()
+        if self.precision == "fp32":
+            return not (self.bulk and _instructions() == "AVX2")
+        return torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, self.dtype, enabled=self.precision != "fp32")

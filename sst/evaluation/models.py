@@ -28,7 +28,7 @@ class OutsideModel:
     def __init__(self, folder: Path, device: torch.device) -> None:
         self.folder, self.device = folder, device
         model = load_model(self.kind, folder)
-        self.model = frozen_copy(model, Hardware(device, "fp32"))
+        self.model = frozen_copy(model, Hardware(device, "fp32", bulk=True))
         self.tokenizer = AutoTokenizer.from_pretrained(
             folder, local_files_only=True, split_special_tokens=self.special_tokens_are_text
         )

@@ -1,6 +1,7 @@
 """The pipeline's own classifier: BART's frozen encoder, averaged over tokens, and two feed-forward layers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -21,7 +22,7 @@ class SentenceEncoder:
     def __init__(self, bart: Path, hardware: Hardware) -> None:
         self.hardware = hardware
         self.codec = Codec.load(bart)
-        self.encoder = frozen_copy(load_bart(bart).model.encoder, hardware)
+        self.encoder = frozen_copy(load_bart(bart).model.encoder, replace(hardware, bulk=True))
 
     def __call__(self, texts: Sequence[str]) -> Tensor:
         return mean_states(self.encoder, sentence_tokens(texts, self.codec, self.encoder), self.hardware)

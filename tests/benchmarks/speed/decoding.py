@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -101,7 +102,7 @@ def classifying(workload, hardware, count):
     """Seconds for a sentence in the classifier's encoder: transformers' and ours."""
     sources = [source for source, _ in workload.requests(count)]
     stock = workload.bart().model.encoder.to(hardware.device, hardware.dtype)
-    frozen = frozen_copy(workload.bart().model.encoder, hardware)
+    frozen = frozen_copy(workload.bart().model.encoder, replace(hardware, bulk=True))
 
     @torch.no_grad()
     def encode(rows):
