@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers.pytorch_utils import Conv1D
 
-from sst.hardware import Hardware
+from sst.hardware import Hardware, native_precision
 
 USUAL_ROWS = 256  # oneDNN picks a weight's layout for a batch size, and then takes any
 TINY = 1e-12  # the scale of a row of zeros
@@ -46,9 +46,11 @@ class Int8Linear(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor | None, hardware: Hardware) -> None:
         super().__init__()
-        # AVX2 adds two neighbours' products in 16 bits, which holds only 255 times 128.
         sizes = weight.detach().abs()
-        self.scales = (sizes[:, 1:] + sizes[:, :-1]).amax(1).clamp_(min=TINY) / 127
+        # CPUs with bf16 all have VNNI. Others may add two neighbours' products in 16 bits, which hold 255 times 128.
+        if native_precision(hardware.device) != "bf16":
+            sizes = sizes[:, 1:] + sizes[:, :-1]
+        self.scales = sizes.amax(1).clamp_(min=TINY) / 127
         steps = (weight.detach() / self.scales[:, None]).round_()
         self.weight = torch.ops.onednn.qlinear_prepack(steps.to(torch.int8), [USUAL_ROWS, weight.shape[1]])
         self.zero_points = torch.zeros(len(weight), dtype=torch.int64)

@@ -1,4 +1,4 @@
-"""How long `collect` takes as a whole command, on copies of a finished run with their outputs and scores shuffled.
+"""How long `collect` takes as a whole command, on copies of a finished BART run with their outputs and scores shuffled.
 
 usage: python tests/benchmarks/collect_speed.py RUN_FOLDER [RUNS...]
 There are four seeds to a system.
