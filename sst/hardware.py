@@ -60,8 +60,8 @@ class Hardware:
     def describe(self) -> str:
         if self.device.type == "cuda":
             return f"{torch.cuda.get_device_name(self.device)}, {self.precision}" + ", CUDA graphs" * self.replays
-        kind = f"{platform.machine()} CPU ({_instructions()})"
-        return f"{kind}, {torch.get_num_threads()} threads, {self.precision}"
+        kind, threads = f"{platform.machine()} CPU ({_instructions()})", torch.get_num_threads()
+        return f"{kind}, {threads} thread{'s' * (threads > 1)}, {self.precision}"
 
 
 def _instructions() -> str:

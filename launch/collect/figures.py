@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from itertools import cycle
 from pathlib import Path
+from string import ascii_uppercase
 from typing import NamedTuple
 
 import matplotlib
@@ -29,6 +30,7 @@ STYLE = {
     "figure.constrained_layout.use": True,
 }
 COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"  # Okabe and Ito's
+GREY = "#555555"
 MARKERS, DASHES = "os^DvP", ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
 CURVES = {
     **dict.fromkeys(("denoise", "self_train", "critic"), "accuracy"),
@@ -123,15 +125,24 @@ def _trade_off(figure: Figure, comparison: Comparison) -> str:
             means = statistics.fmean(xs), statistics.fmean(ys)
             handles[comparison.label(system)] = axes.errorbar(*means, up, across, markersize=7, elinewidth=1, **look)
     copy = comparison.baselines["copy"]
-    (handles["copy the input"],) = axes.plot(copy[bleu.figure], copy[accuracy.figure], "x", color="grey")
-    for name, own in published(comparison).items():
-        point = own[bleu.figure], own[accuracy.figure]
-        (handles["published systems"],) = axes.plot(*point, ".", color="grey")
-        axes.annotate(name, point, (1, -2), textcoords="offset points", va="top", rotation=-65, size=5.5, alpha=0.7)
+    (handles["copy the input"],) = axes.plot(copy[bleu.figure], copy[accuracy.figure], "x", color=GREY)
+    others = published(comparison)
+    _mark_published(axes, {name: (own[bleu.figure], own[accuracy.figure]) for name, own in others.items()})
     axes.set(xlabel=bleu.heading, ylabel=f"{accuracy.heading} (%)")
     axes.grid(alpha=0.25)
     _legend(figure, handles)
     return "Small marks are seeds. Large ones are means over all of a system's seeds, with one standard deviation."
+
+
+def _mark_published(axes: Axes, points: dict[str, tuple[float, float]]) -> None:
+    """By letters with a key, as the systems lie too close together for their names."""
+    lettered = dict(zip(ascii_uppercase, points, strict=False))
+    for letter, name in lettered.items():
+        axes.text(*points[name], letter, ha="center", va="center", size=7.5, color=GREY)
+    if points:
+        axes.update_datalim(list(points.values()))
+        key = ["Published", *(f"{letter}  {name}" for letter, name in lettered.items())]
+        axes.text(1.03, 1, "\n".join(key), transform=axes.transAxes, va="top", size=7.5, linespacing=1.5, color=GREY)
 
 
 def _correlations(figure: Figure, comparison: Comparison) -> str:
