@@ -1,5 +1,7 @@
 """What each table says of where its numbers came from."""
 
+from collections import Counter
+
 from launch.collect.results import Comparison
 
 DISSERTATION = "the dissertation's: the pipeline's own classifier, and BLEU on the raw text"
@@ -79,8 +81,16 @@ def _spread(comparison: Comparison) -> str:
         "Mean ± sample standard deviation over the seeds. The seeds share the classifier and any masks, phrases, "
         "translations and pretraining, so the spread leaves those out."
     )
+    if rebuilt := _rebuilt(comparison):
+        note += f" The exception is the {' and the '.join(rebuilt)}, of which the runs had different builds."
     whole = all(system.is_whole for system in systems)
     return note if whole else f"{note} A level that lacks a seed is not averaged: it lists each finished seed's figure."
+
+
+def _rebuilt(comparison: Comparison) -> list[str]:
+    """The shared stages that were deleted between runs, and came out otherwise the next time."""
+    builds = {(name, each["key"], each["digest"]) for run in comparison.done for name, each in run.stages.items()}
+    return sorted({name for (name, _), count in Counter(build[:2] for build in builds).items() if count > 1})
 
 
 def _data(comparison: Comparison) -> str:

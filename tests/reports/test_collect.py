@@ -71,6 +71,15 @@ def test_a_missing_seed_is_never_averaged_away(lab, finish):
     assert written(lab, "runs.csv").count(",missing,") == 4
 
 
+def test_a_caption_says_when_the_seeds_had_different_builds_of_a_shared_stage(lab, finish):
+    finish()
+    assert "exception" not in lab("collect").out
+    metrics = files.read_record(path := next(lab.root.glob("runs/*/metrics.json")))
+    metrics["stages"]["classifier"]["digest"] = "another"
+    files.write_record(path, metrics)
+    assert "The exception is the classifier, of which" in written(lab, "tables.md")
+
+
 def test_two_sweeps_share_tables_and_a_figure(lab, finish, capsys):
     finish()
     lab.sweep = lab.folder / "baseline.toml"
